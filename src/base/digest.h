@@ -1,0 +1,45 @@
+/*
+ * The 64-bit FNV-1a digest of a list of items, each followed by the byte 0x1F.
+ *
+ * Digests are stored and compared for years: this must never vary by platform or release.
+ */
+#ifndef BASE_DIGEST_H
+#define BASE_DIGEST_H
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+typedef uint64_t Digest;
+
+#define EMPTY_DIGEST ((Digest) 0xCBF29CE484222325)
+#define DIGEST_HEX_LENGTH 16
+
+static inline Digest
+digest_add(Digest digest, Str item)
+{
+	const uint64_t prime = 0x100000001B3;
+
+	for (size_t i = 0; i < item.length; i++)
+		digest = (digest ^ (unsigned char) item.bytes[i]) * prime;
+	return (digest ^ 0x1F) * prime;
+}
+
+/* A nested list enters as the hex digits of its own digest. */
+static inline Digest
+digest_add_digest(Digest digest, Digest item)
+{
+	char hex[DIGEST_HEX_LENGTH];
+
+	for (int i = DIGEST_HEX_LENGTH - 1; i >= 0; i--, item >>= 4)
+		hex[i] = "0123456789abcdef"[item & 0xF];
+	return digest_add(digest, (Str){hex, sizeof(hex)});
+}
+
+static inline const char *
+digest_text(Arena *arena, Digest digest)
+{
+	return text_format(arena, "%016" PRIx64, digest);
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* Hash maps from integers and from strings. A zeroed one is empty. Nothing is ever removed. */
+#ifndef BASE_MAP_H
+#define BASE_MAP_H
+
+#include "base/sort.h"
+#include "base/text.h"
+
+typedef struct IntMap
+{
+	Keyed *slots;
+	size_t capacity;
+	size_t count;
+} IntMap;
+
+/* The key's value, or UNKNOWN. */
+extern int64_t map_get(const IntMap *map, int64_t key);
+
+/* Where the key's value is, UNKNOWN for a new key. Valid until the next call. */
+extern int64_t *map_slot(Arena *arena, IntMap *map, int64_t key);
+
+/* Spares the rehashing when the number of keys is known. */
+extern void map_reserve(Arena *arena, IntMap *map, size_t count);
+
+/* Distinct strings, numbered from 0 as they are first seen. Each is copied, with a final NUL. */
+typedef struct NameTable
+{
+	VEC(Str) names;
+	IntMap by_hash;
+} NameTable;
+
+/* The string's number, or UNKNOWN. */
+extern int64_t names_find(const NameTable *table, Str name);
+extern int64_t names_add(Arena *arena, NameTable *table, Str name);
+
+static inline const char *
+names_text(const NameTable *table, int64_t number)
+{
+	return table->names.items[number].bytes;
+}
+
+/* The table's one copy of the string. */
+static inline const char *
+names_intern(Arena *arena, NameTable *table, Str name)
+{
+	return names_text(table, names_add(arena, table, name));
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* Picks the unit that suits a figure. */
+#include "base/units.h"
+
+#include "base/limits.h"
+#include "base/number.h"
+#include "base/text.h"
+
+const char *
+format_bytes(Arena *arena, double bytes)
+{
+	static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+	size_t unit = 0;
+
+	for (; bytes >= KIB && unit + 1 < array_length(units); unit++)
+		bytes /= KIB;
+	return text_format(arena, "%.*f %s", unit > 0 && bytes < 100, bytes, units[unit]);
+}
+
+const char *
+format_duration(Arena *arena, double ms)
+{
+	if (ms < MS_PER_SECOND)
+		return text_format(arena, "%.0f ms", ms);
+	if (ms < 2 * MS_PER_MINUTE)
+		return text_format(arena, "%.1f s", ms / MS_PER_SECOND);
+	if (ms < 2 * MS_PER_HOUR)
+		return text_format(arena, "%.1f min", ms / MS_PER_MINUTE);
+	return text_format(arena, "%.1f h", ms / MS_PER_HOUR);
+}
+
+const char *
+format_count(Arena *arena, double count, const char *noun)
+{
+	return text_format(arena, "%.0f %s%s", count, noun, round(count) == 1 ? "" : "s");
+}

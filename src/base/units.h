@@ -1,0 +1,16 @@
+/* Figures as people read them, for advice. */
+#ifndef BASE_UNITS_H
+#define BASE_UNITS_H
+
+#include "base/arena.h"
+
+/* "512 B", "1.5 GiB" */
+extern const char *format_bytes(Arena *arena, double bytes);
+
+/* "840 ms", "12.5 s", "3.2 min", "1.5 h" */
+extern const char *format_duration(Arena *arena, double ms);
+
+/* "1 task", "8 tasks" */
+extern const char *format_count(Arena *arena, double count, const char *noun);
+
+#endif

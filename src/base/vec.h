@@ -1,0 +1,52 @@
+/* Growable arrays of any type. A zeroed one is empty. Growing one may move its items. */
+#ifndef BASE_VEC_H
+#define BASE_VEC_H
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+#define VEC(Type)                                                                                  \
+	struct                                                                                         \
+	{                                                                                              \
+		Type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+		size_t count;                                                                              \
+		size_t capacity;                                                                           \
+	}
+
+typedef VEC(int64_t) IntVec;
+typedef VEC(const char *) TextVec;
+
+/* Returns where the items are, with room for "needed" of them. */
+extern void *vec_grow(Arena *arena, void *items, size_t *capacity, size_t needed, size_t item_size);
+
+#define vec_reserve(arena, vec, needed)                                                            \
+	((void) ((needed) > (vec)->capacity &&                                                         \
+			 ((vec)->items = vec_grow(arena, (vec)->items, &(vec)->capacity, needed,               \
+									  sizeof(*(vec)->items)))))
+
+/* Appends a zeroed item and returns its address. */
+#define vec_add(arena, vec)                                                                        \
+	(vec_reserve(arena, vec, (vec)->count + 1),                                                    \
+	 (__typeof__((vec)->items)) memset(&(vec)->items[(vec)->count++], 0, sizeof(*(vec)->items)))
+
+/* Appends a value, which must not refer to the vector itself. */
+#define vec_push(arena, vec, ...)                                                                  \
+	(vec_reserve(arena, vec, (vec)->count + 1), (void) ((vec)->items[(vec)->count++] = __VA_ARGS__))
+
+/* Gives back the unused capacity. */
+#define vec_trim(arena, vec)                                                                       \
+	((vec)->items = arena_resize(arena, (vec)->items, (vec)->capacity * sizeof(*(vec)->items),     \
+								 (vec)->count * sizeof(*(vec)->items)),                            \
+	 (void) ((vec)->capacity = (vec)->count))
+
+#define vec_last(vec) (&(vec)->items[(vec)->count - 1])
+
+/* Declares "item" as a pointer to each item in turn. The vector must not grow meanwhile. */
+#define vec_foreach(item, vec)                                                                     \
+	for (__typeof__(&(vec)->items[0]) item =                                                       \
+			 (vec)->items; /* NOLINT(bugprone-macro-parentheses) */                                \
+		 (item) && (item) < (vec)->items + (vec)->count; (item)++)
+
+#endif

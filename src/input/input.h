@@ -1,0 +1,70 @@
+/*
+ * From what a user hands over to the lines of event logs.
+ *
+ * An input is a file, a rolling or Databricks directory, or bytes from elsewhere. It holds one log,
+ * or several if it is an archive. Formats are told by their first bytes, never by name.
+ */
+#ifndef INPUT_INPUT_H
+#define INPUT_INPUT_H
+
+#include "base/limits.h"
+#include "base/text.h"
+
+/* A line is followed by a newline and then by at least this many readable bytes. */
+#define LINE_PADDING 128
+
+/* Bytes that can be read at any offset. */
+typedef struct ByteSource
+{
+	const char *name; /* for messages */
+	int64_t size;
+
+	/* Returns how many bytes it read, 0 only at the end. May raise an error. */
+	size_t (*read_at)(struct ByteSource *source, int64_t offset, void *buffer, size_t size);
+} ByteSource;
+
+/*
+ * Opens a path that the caller may read, without blocking, and returns a descriptor that the input
+ * then owns, or -1 with errno set. May raise an error. Every file and directory is opened through
+ * it, so it is where access is checked.
+ */
+typedef int (*PathOpener)(const char *path);
+
+typedef struct Input Input;
+typedef struct LineReader LineReader;
+
+/* What reading a log showed about its condition. */
+typedef struct ReadReport
+{
+	const char *name; /* the path, with the entry's name if in an archive */
+	int64_t decoded_bytes;
+	int64_t long_lines;	   /* skipped for exceeding max_line_size */
+	int64_t missing_parts; /* gaps in the numbering of a rolling log */
+	bool truncated;		   /* some part ends inside a compressed block or frame */
+	bool compacted;		   /* the History Server removed events */
+} ReadReport;
+
+extern ByteSource *source_from_memory(Arena *arena, const char *name, Str bytes);
+
+/* The input lasts as long as the arena. */
+extern Input *input_open_path(Arena *arena, const Limits *limits, const char *path,
+							  PathOpener opener);
+extern Input *input_open_source(Arena *arena, const Limits *limits, ByteSource *source);
+
+/* At least 1. In an archive, entries that are plainly not event logs are not counted. */
+extern size_t input_log_count(const Input *input);
+
+/* The reader lasts as long as the arena given here, which may be shorter than the input's. */
+extern LineReader *input_read_log(Arena *arena, Input *input, size_t index);
+
+/*
+ * Gives the next line that is not empty, without its line ending, valid until the next call.
+ * "unterminated" says that a part ended before the line did: it is whole or cut, which only its
+ * content can tell. Returns false at the end of the log.
+ */
+extern bool reader_next_line(LineReader *reader, Str *line, bool *unterminated);
+
+/* Complete once the last line has been read. */
+extern const ReadReport *reader_report(const LineReader *reader);
+
+#endif

@@ -1,0 +1,46 @@
+/* The host that tests, fuzz targets and benchmarks run the library in. */
+#ifndef SUPPORT_HOST_H
+#define SUPPORT_HOST_H
+
+#include <setjmp.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef struct RaisedError
+{
+	ErrorKind kind;
+	char message[1024];
+	char hint[1024];
+} RaisedError;
+
+extern RaisedError last_error;
+
+/* Where an error lands. With none set, it is printed and the program aborts. */
+extern jmp_buf *error_landing;
+
+/* Whether the statement raised an error, which is then in last_error. */
+#define RAISES(statement)                                                                          \
+	({                                                                                             \
+		jmp_buf landing;                                                                           \
+		jmp_buf *volatile outer = error_landing;                                                   \
+		volatile int raised = 0;                                                                   \
+                                                                                                   \
+		error_landing = &landing;                                                                  \
+		if (setjmp(landing) == 0)                                                                  \
+		{                                                                                          \
+			statement;                                                                             \
+		}                                                                                          \
+		else                                                                                       \
+			raised = 1;                                                                            \
+		error_landing = outer;                                                                     \
+		raised;                                                                                    \
+	})
+
+/* An arena that lasts until the program ends. */
+extern Arena *test_arena(void);
+
+/* A PathOpener that allows every path. */
+extern int open_any_path(const char *path);
+
+#endif
