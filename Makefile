@@ -1,0 +1,109 @@
+# The usual PGXS targets, plus demo, test, lint and more: docs/development.md lists them.
+# Further targets come from mk/*.mk and test/*/*.mk.
+
+PG_CONFIG ?= pg_config
+export PG_CONFIG
+
+EXTENSION = sparkimpact
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
+
+.DEFAULT_GOAL = all
+MAKEFLAGS += --no-print-directory
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+
+# These install what is missing and then call make again, so they must work without PGXS.
+SELF_CONTAINED = test lint
+.PHONY: $(SELF_CONTAINED)
+
+test:
+	@$(MAKE) -s $(PARALLEL) test-all
+
+lint:
+	@$(MAKE) -s lint-all
+
+ifneq ($(filter-out $(SELF_CONTAINED),$(or $(MAKECMDGOALS),all)),)
+
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+ifeq ($(PGXS),)
+$(error PostgreSQL's development files were not found: run "make deps", or set PG_CONFIG)
+endif
+
+PG_MAJOR := $(shell $(PG_CONFIG) --version | sed 's/^PostgreSQL \([0-9]*\).*/\1/')
+ifeq ($(shell test $(PG_MAJOR) -lt 15 && echo old),old)
+$(error sparkimpact needs PostgreSQL 15 or later, but $(PG_CONFIG) belongs to version $(PG_MAJOR))
+endif
+
+BUILD = build$(if $(SANITIZE),/sanitize)
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+# Everything outside src/pg runs without a server, and is an archive that tests link as well.
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+CORE_SOURCES = $(filter-out src/pg/%,$(SOURCES))
+CORE = $(BUILD)/libcore.a
+CORE_LIBS = -lzstd -llz4 -lxxhash -lsnappy -llzf -lz -lzip -ljansson -lm
+
+SQL_FOLDERS = $(wildcard $(addprefix sql/,setup types tables functions views procedures))
+SQL_SOURCES := $(foreach folder,$(SQL_FOLDERS),$(sort $(shell find $(folder) -name '*.sql')))
+
+MODULE_big = $(EXTENSION)
+OBJS = $(call objects,$(filter src/pg/%,$(SOURCES)))
+SHLIB_LINK = $(CORE) $(CORE_LIBS)
+DATA = $(wildcard sql/upgrade/$(EXTENSION)--*--*.sql)
+DATA_built = build/$(EXTENSION)--$(EXTVERSION).sql
+REGRESS = $(call selected,$(patsubst sql/%.sql,%,$(sort $(wildcard sql/*.sql))))
+REGRESS_OPTS = --outputdir=build/regress --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
+EXTRA_CLEAN = build
+
+# TESTS="a b" keeps the tests whose file name contains one of those words.
+selected = $(if $(TESTS),$(sort $(foreach file,$(1),$(foreach word,$(TESTS),\
+	$(if $(findstring $(word),$(notdir $(file))),$(file))))),$(1))
+
+PG_CPPFLAGS = -Isrc $(shell pkg-config --cflags liblzf 2>/dev/null)
+# Fused multiply-add would make estimates differ from one processor to the next.
+PG_CFLAGS = -std=gnu11 -O2 -ffp-contract=off -fvisibility=hidden $(WARNINGS)
+WARNINGS = -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wno-sign-compare \
+	-Wno-declaration-after-statement
+
+# PostgreSQL marks its entry points as exported only from version 16 on.
+ifeq ($(PG_MAJOR),15)
+PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
+endif
+
+ifdef SANITIZE
+PG_CFLAGS += -O1 -fno-wrapv -fsanitize=address,undefined,float-cast-overflow \
+	-fno-sanitize-recover=all
+endif
+
+override with_llvm = no
+include $(PGXS)
+
+# $(call remember,FILE,TEXT) rewrites FILE when TEXT changes, so that what depends on FILE is
+# rebuilt after a change of flags or the removal of a source.
+remember = $(if $(and $(findstring |$(strip $(2))|,$(file <$(1))),same),,\
+	$(shell mkdir -p $(dir $(1)))$(file >$(1),|$(strip $(2))|))
+
+$(BUILD)/flags: FORCE
+	@$(call remember,$@,$(CC) $(CFLAGS) $(CPPFLAGS))
+
+$(BUILD)/sources: FORCE
+	@$(call remember,$@,$(SOURCES) $(SQL_SOURCES) $(SUPPORT_SOURCES))
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(CPPFLAGS) $(if $(filter src/%,$<),,-Itest) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.a: $(BUILD)/sources
+	@rm -f $@
+	$(AR) qcs $@ $(filter %.o,$^)
+
+$(CORE): $(call objects,$(CORE_SOURCES))
+$(shlib): $(CORE)
+
+$(DATA_built): scripts/install_script.awk $(SQL_SOURCES) $(BUILD)/sources
+	awk -f $< $(SQL_SOURCES) >$@
+
+.PHONY: FORCE
+include $(sort $(wildcard mk/*.mk)) $(sort $(wildcard test/*/*.mk))
+-include $(wildcard $(addprefix $(BUILD)/,src/*/*.d src/*/*/*.d test/*/*.d))
+
+endif

@@ -1,0 +1,10 @@
+# Linters and formatters. FILES="a.c b.py" narrows either to those files.
+
+.PHONY: lint-all format
+
+lint-all:
+	@LINT_CC='$(CC)' LINT_FLAGS='$(subst ','\'',$(CFLAGS) $(CPPFLAGS) -Itest)' \
+		scripts/lint.sh $(FILES)
+
+format:
+	@scripts/lint.sh --format $(FILES)
