@@ -1,0 +1,106 @@
+/*
+ * What a detector is, and all that one needs to do its work.
+ *
+ * A detector is one file that defines a Detector, and one line in registry.def. The SQL catalogue,
+ * threshold validation and the reference page all come from these structs.
+ */
+#ifndef DETECT_DETECTOR_H
+#define DETECT_DETECTOR_H
+
+#include "detect/finding.h"
+
+#define MAX_THRESHOLD_VALUES 3
+
+typedef enum DetectorScope
+{
+	SCOPE_STAGE,
+	SCOPE_SQL,
+	SCOPE_APP,
+	SCOPE_CONFIG
+} DetectorScope;
+
+typedef struct Threshold
+{
+	const char *name;
+	double values[MAX_THRESHOLD_VALUES];
+	int list_length; /* 0 for a single number */
+	const char *meaning;
+} Threshold;
+
+/* One detector at work on one run. */
+typedef struct Check
+{
+	const Detector *detector;
+	const Run *run;
+	Arena *arena;
+	const Estimator *estimator;
+	Replay *replay;
+	const Threshold *thresholds; /* the effective ones, in the detector's order */
+	struct Diagnosis *diagnosis;
+	const char *not_run; /* a detector that cannot judge this run sets why, as a camelCase word */
+} Check;
+
+struct Detector
+{
+	const char *type;
+	DetectorScope scope;
+	int order;				  /* breaks ties between findings */
+	const char *fix_effort;	  /* "code" or "config" */
+	const char *const *rules; /* ends with NULL; may be NULL */
+
+	const Threshold *thresholds; /* ends with a NULL name; may be NULL */
+	const char *tuned_as;		 /* the name its thresholds go by, if shared with another type */
+	const Detector *depends_on;	 /* whose thresholds also decide which of its findings exist */
+	const Detector *yields_to;	 /* whose finding on a stage removes its own */
+	bool needs_whole_run;		 /* it is not run on a log that stops early or has gaps */
+
+	/* The fractions of the run from which a saving is a warning, and critical. May be NULL. */
+	void (*grading)(const Check *check, double *warning, double *critical);
+
+	/* For the catalogue and the reference page, in whole sentences. */
+	const char *meaning;
+	const char *fires_when;
+	const char *estimate;
+	const char *what_to_do;
+
+	/* One of these: for each finished stage, for each execution that has a plan, or once. */
+	void (*check_stage)(Check *check, const Stage *stage);
+	void (*check_execution)(Check *check, const Execution *execution);
+	void (*check_run)(Check *check);
+};
+
+/* The fractions of the run by which savings are graded. */
+#define WARNING_SHARE 0.005
+#define CRITICAL_SHARE 0.02
+
+static inline double
+threshold(const Check *check, int which)
+{
+	return check->thresholds[which].values[0];
+}
+
+/* Another detector's check of the same run, for its thresholds. */
+extern const Check *check_of(const Check *check, const Detector *other);
+
+/* Whether a figure is at least that fraction of the run. True if the run's length is unknown. */
+extern bool reaches_share(const Check *check, double ms, double fraction);
+
+/*
+ * Whether a stage is under that fraction of the run, so that nothing in it can matter. The stages
+ * of a loop are judged by their total. A stage with no window is not short.
+ */
+extern bool stage_is_short(const Check *check, const Stage *stage, double fraction);
+
+/* Each adds a finding and returns it to be filled in. */
+extern Finding *report_stage(Check *check, const Stage *stage, const char *metric, double value);
+extern Finding *report_execution(Check *check, const Execution *execution, const char *metric,
+								 double value);
+extern Finding *report_run(Check *check, const char *metric, double value);
+
+/* Low if "low" holds, else high if "high" does, else medium. */
+extern Confidence confidence_between(bool low, bool high);
+
+/* Appends a sentence to the advice. */
+extern void advise(Finding *finding, const char *format, ...) PRINTF_LIKE(2);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * The JSON that a finding carries: its evidence and its remediation.
+ *
+ * Every object and array is attached to its parent as it is made, so an error leaks none. A value
+ * that is NULL, UNKNOWN or NAN is left out. Texts are scrubbed of secrets on their way out, but
+ * one that needs cutting must go through secrets_excerpt().
+ */
+#ifndef DETECT_EVIDENCE_H
+#define DETECT_EVIDENCE_H
+
+#include "detect/finding.h"
+
+typedef struct json_t Evidence;
+
+/* "parent" is finding->evidence or something made from it. In an array, the key is NULL. */
+extern void evidence_integer(Evidence *parent, const char *key, int64_t value);
+extern void evidence_number(Evidence *parent, const char *key, double value);
+extern void evidence_bool(Evidence *parent, const char *key, bool value);
+extern void evidence_text(Evidence *parent, const char *key, const char *value);
+extern void evidence_integers(Evidence *parent, const char *key, const IntVec *values);
+extern void evidence_texts(Evidence *parent, const char *key, const TextVec *values);
+extern Evidence *evidence_object(Evidence *parent, const char *key);
+extern Evidence *evidence_array(Evidence *parent, const char *key);
+
+/* Each appends a step. The entry is returned, so that a value can be added under SUGGESTED. */
+#define SUGGESTED "suggested"
+
+extern Evidence *remedy_increase(Finding *finding, const char *key);
+extern Evidence *remedy_decrease(Finding *finding, const char *key);
+extern void remedy_code(Finding *finding, const char *hint);
+
+/*
+ * "true", "false" and integers become such in the JSON; NULL suggests no value. If the property
+ * already has that value, nothing is added and the result is false.
+ */
+extern bool remedy_set(Finding *finding, const char *key, const char *value);
+
+/* For the framework: an empty object or array that lasts as long as the arena, and its text. */
+extern Evidence *evidence_root(Arena *arena, bool is_array);
+extern const char *evidence_serialize(Arena *arena, const Evidence *root);
+
+#endif

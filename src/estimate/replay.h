@@ -1,0 +1,43 @@
+/* Replays a whole run with a fix applied, or on another cluster, to see when it would end. */
+#ifndef ESTIMATE_REPLAY_H
+#define ESTIMATE_REPLAY_H
+
+#include "model/run.h"
+
+typedef struct Replay Replay;
+
+/* A change to the tasks of some stages. */
+typedef struct Fix Fix;
+
+typedef VEC(const Fix *) FixList;
+
+typedef struct WhatIf
+{
+	int64_t slots;
+	double predicted_ms; /* the whole run */
+	double core_hours;
+} WhatIf;
+
+extern Replay *replay_create(const Run *run);
+
+/* How far the unchanged replay is from the observed length; NAN with nothing to replay. */
+extern double replay_error_pct(const Replay *replay);
+
+/*
+ * How much sooner the run ends with all these fixes at once. NAN where the replay cannot reproduce
+ * the part of the run that they touch, or has used up the work it allows itself.
+ */
+extern double replay_saving_ms(Replay *replay, const FixList *fixes);
+
+/* The same for the run's own figure: never refused for want of work. 0 for no fixes. */
+extern double replay_joint_saving_ms(Replay *replay, const FixList *fixes);
+
+extern WhatIf replay_what_if(Replay *replay, int64_t slots);
+
+/* Slot counts worth trying, ascending, from a tenth to four times the peak. */
+extern IntVec replay_default_slots(const Replay *replay);
+
+/* Whether the end of the run waited for this stage. */
+extern bool replay_on_critical_path(const Replay *replay, const Stage *stage);
+
+#endif

@@ -1,0 +1,116 @@
+/*
+ * Decodes a JSON object into a struct, by a table of the members that are wanted.
+ *
+ * Members may come in any order. Those not in the table are skipped, and those not in the object
+ * are left absent: UNKNOWN for an integer, zeroed for anything else.
+ */
+#ifndef EVENTS_SCHEMA_H
+#define EVENTS_SCHEMA_H
+
+#include <stddef.h>
+
+#include "events/cursor.h"
+
+typedef struct Schema Schema;
+
+/* Consumes one value into "field". Whatever it allocates goes in the arena. */
+typedef void (*ValueDecoder)(Cursor *cursor, Arena *arena, void *field);
+
+typedef enum MemberKind
+{
+	MEMBER_INTEGER, /* int64_t */
+	MEMBER_TRUTH,	/* Truth */
+	MEMBER_STRING,	/* JsonString */
+	MEMBER_RAW,		/* Str: the value's own JSON */
+	MEMBER_OBJECT,	/* a struct, by the nested schema */
+	MEMBER_LIST,	/* a VEC of such structs */
+	MEMBER_CUSTOM
+} MemberKind;
+
+typedef struct Member
+{
+	const char *key;
+	MemberKind kind;
+	size_t offset;
+	Schema *nested;
+	ValueDecoder decode;
+} Member;
+
+#define GUESS_SIZE 48
+#define GUESS_COUNT 32
+
+/* The bytes that led up to some member's value last time, from the comma to the colon. */
+typedef struct KeyGuess
+{
+	char bytes[GUESS_SIZE];
+	size_t length;
+	const Member *member; /* NULL if it is not wanted */
+} KeyGuess;
+
+/* Not const: it remembers the order that members came in, which spares most parsing of keys. */
+struct Schema
+{
+	const Member *members;
+	size_t member_count;
+	size_t size;
+	KeyGuess guesses[GUESS_COUNT];
+};
+
+#define INTEGER_AT(key, Type, field)                                                               \
+	{                                                                                              \
+		key, MEMBER_INTEGER, offsetof(Type, field), NULL, NULL                                     \
+	}
+#define TRUTH_AT(key, Type, field)                                                                 \
+	{                                                                                              \
+		key, MEMBER_TRUTH, offsetof(Type, field), NULL, NULL                                       \
+	}
+#define STRING_AT(key, Type, field)                                                                \
+	{                                                                                              \
+		key, MEMBER_STRING, offsetof(Type, field), NULL, NULL                                      \
+	}
+#define RAW_AT(key, Type, field)                                                                   \
+	{                                                                                              \
+		key, MEMBER_RAW, offsetof(Type, field), NULL, NULL                                         \
+	}
+#define OBJECT_AT(key, Type, field, schema)                                                        \
+	{                                                                                              \
+		key, MEMBER_OBJECT, offsetof(Type, field), schema, NULL                                    \
+	}
+#define LIST_AT(key, Type, field, schema)                                                          \
+	{                                                                                              \
+		key, MEMBER_LIST, offsetof(Type, field), schema, NULL                                      \
+	}
+#define CUSTOM_AT(key, Type, field, decode)                                                        \
+	{                                                                                              \
+		key, MEMBER_CUSTOM, offsetof(Type, field), NULL, decode                                    \
+	}
+
+/* An object whose members go into the same struct as its parent's. */
+#define INLINE_OBJECT(key, schema)                                                                 \
+	{                                                                                              \
+		key, MEMBER_OBJECT, 0, schema, NULL                                                        \
+	}
+
+#define SCHEMA(Type, ...)                                                                          \
+	{                                                                                              \
+		.members = (const Member[]){__VA_ARGS__},                                                  \
+		.member_count = sizeof((const Member[]){__VA_ARGS__}) / sizeof(Member),                    \
+		.size = sizeof(Type)                                                                       \
+	}
+
+/* Fills the whole struct from the value at the cursor. False if that is not an object. */
+extern bool schema_decode(Schema *schema, Cursor *cursor, Arena *arena, void *target);
+
+typedef struct StringPair
+{
+	JsonString key;
+	JsonString value;
+} StringPair;
+
+typedef VEC(StringPair) StringPairs;
+
+/* ValueDecoders: an object into StringPairs, and an array into an IntVec. */
+extern void decode_string_pairs(Cursor *cursor, Arena *arena, void *field);
+extern void decode_integers(Cursor *cursor, Arena *arena, void *field);
+
+#endif

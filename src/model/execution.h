@@ -1,0 +1,35 @@
+/* A SQL execution: one query, with the last plan that was logged for it. */
+#ifndef MODEL_EXECUTION_H
+#define MODEL_EXECUTION_H
+
+#include "events/event.h"
+#include "model/conf.h"
+#include "model/stage.h"
+
+typedef struct Run Run;
+typedef struct QueryPlan QueryPlan;
+
+struct Execution
+{
+	int64_t execution_id;
+	int64_t root_execution_id; /* may be UNKNOWN, like the times */
+	int64_t start_time;
+	int64_t end_time;
+	const char *description; /* shortened and free of secrets, like the next two */
+	const char *details;	 /* the call stack */
+	const char *error_message;
+	bool had_adaptive_update;
+	Properties modified_configs;
+	Conf conf;
+	StageList stages;
+	QueryPlan *plan; /* may be NULL */
+
+	/* While the log is being read. */
+	VEC(char) plan_json;  /* the latest plan, if not yet decoded */
+	IntMap driver_values; /* by accumulator id */
+};
+
+/* The configuration that a stage ran under. */
+extern const Conf *stage_conf(const Run *run, const Stage *stage);
+
+#endif

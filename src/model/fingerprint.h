@@ -1,0 +1,20 @@
+/*
+ * Identities that hold from one run of a job to the next. They are stored and compared for years,
+ * so their definitions are frozen. Each is worked out when first asked for.
+ */
+#ifndef MODEL_FINGERPRINT_H
+#define MODEL_FINGERPRINT_H
+
+#include "base/digest.h"
+#include "model/run.h"
+
+/* The stage's name and its part of the plan, without the ids that Spark makes up. */
+extern Digest stage_fingerprint(const Run *run, const Stage *stage);
+
+/* The same without dates, value lists and temporary paths too: it follows a scheduled job. */
+extern Digest stage_stable_fingerprint(const Run *run, const Stage *stage);
+
+/* Of the stable fingerprints of its stages, or of its plan if it has no stages. */
+extern Digest execution_fingerprint(const Run *run, const Execution *execution);
+
+#endif

@@ -1,0 +1,127 @@
+/* One attempt of one Spark application, as its event log tells it. Any figure may be unknown. */
+#ifndef MODEL_RUN_H
+#define MODEL_RUN_H
+
+#include "base/map.h"
+#include "input/input.h"
+#include "model/cache.h"
+#include "model/conf.h"
+#include "model/execution.h"
+#include "model/stage.h"
+#include "model/totals.h"
+
+typedef enum JobResult
+{
+	JOB_UNFINISHED,
+	JOB_SUCCEEDED,
+	JOB_FAILED
+} JobResult;
+
+struct Job
+{
+	int64_t job_id;
+	int64_t submitted_at;
+	int64_t completed_at;
+	JobResult result;
+	const char *exception_message;
+	IntVec stage_ids; /* skipped ones too */
+	int64_t sql_execution_id;
+	const char *group;
+	const char *pool;
+};
+
+typedef struct Executor
+{
+	const char *executor_id;
+	const char *host;
+	int64_t resource_profile_id;
+	int64_t cores;
+	int64_t added_at; /* UNKNOWN if it ran tasks but was never announced */
+	int64_t removed_at;
+	const char *removed_reason;
+	int64_t alive_until; /* its removal, or the close of the run */
+	int64_t alive_ms;
+	int64_t heap_peak_bytes;
+} Executor;
+
+typedef struct Run
+{
+	Arena *arena;
+	const char *source; /* where it was read from */
+
+	const char *app_id;
+	const char *app_attempt_id;
+	const char *app_name;
+	const char *user;
+	const char *spark_version;
+	const char *context_id; /* Databricks only */
+	int64_t start_time;
+	int64_t end_time;
+	int64_t exit_code;
+	int64_t close_time;		 /* the end, or else the last event */
+	int64_t run_ms;			 /* from the start to the close */
+	int64_t app_duration_ms; /* the same if the log covers the whole run, else UNKNOWN */
+	bool complete;			 /* the application's end is in the log */
+
+	/* The condition of the log. */
+	int64_t decoded_bytes;
+	int64_t skipped_lines;
+	int64_t lost_events; /* at least so many are missing from its middle */
+	bool truncated;
+	bool compacted;
+
+	/* What kind of run it is, which decides what is normal for it. */
+	bool is_local;
+	bool is_databricks; /* such a log has no application end, however well the run went */
+	bool is_streaming;
+	bool is_interactive; /* a shell, a notebook or a shared SQL server */
+
+	Conf conf;
+	Properties system_properties;
+	Properties first_job_properties; /* where some platforms name the job */
+	int64_t task_cpus;
+
+	/* Each by ascending id, but executors in order of first mention. */
+	VEC(Job *) jobs;
+	VEC(LogicalStage *) logical_stages;
+	StageList stages;
+	VEC(Execution *) executions;
+	VEC(Executor) executors;
+	Cache cache;
+
+	NameTable labels; /* hosts, localities and end reasons of tasks */
+	NameTable texts;  /* one copy of each name and call stack */
+	Totals totals;
+} Run;
+
+/* Reads a whole log. Raises an error if it is not an event log. */
+extern Run *run_read(Arena *arena, const Limits *limits, Input *input, size_t index);
+
+/* NULL if there is none. */
+extern const LogicalStage *run_logical_stage(const Run *run, int64_t stage_id);
+extern const Execution *run_execution(const Run *run, int64_t execution_id);
+
+/* Appends every attempt of each stage id. */
+extern void run_collect_stages(const Run *run, const IntVec *stage_ids, StageList *stages);
+
+/* Tasks are known to be missing, so time that looks idle may not have been. */
+static inline bool
+run_has_gaps(const Run *run)
+{
+	return run->compacted || run->lost_events > 0;
+}
+
+/* The text of Task.host, Task.locality or Task.reason. */
+static inline const char *
+run_label(const Run *run, int32_t label)
+{
+	return label == NO_INDEX ? NULL : names_text(&run->labels, label);
+}
+
+static inline const char *
+run_executor_id(const Run *run, int32_t executor)
+{
+	return executor == NO_INDEX ? NULL : run->executors.items[executor].executor_id;
+}
+
+#endif

@@ -1,0 +1,213 @@
+/*
+ * A stage, which here always means one attempt of a stage id, and its figures.
+ *
+ * Figures are over the kept attempts unless they say otherwise.
+ */
+#ifndef MODEL_STAGE_H
+#define MODEL_STAGE_H
+
+#include "base/spans.h"
+#include "model/task.h"
+
+/* A straggler takes more than this many times the median; the tail that gets explained, 3. */
+#define STRAGGLER_FACTOR 4
+#define TAIL_FACTOR 3
+
+typedef struct Execution Execution;
+typedef struct Job Job;
+typedef struct LogicalStage LogicalStage;
+
+typedef enum StageStatus
+{
+	STAGE_OPEN,
+	STAGE_COMPLETE,
+	STAGE_FAILED
+} StageStatus;
+
+/* Where a stage's rows mostly come from. */
+typedef enum Reads
+{
+	READS_OTHER,
+	READS_INPUT,
+	READS_SHUFFLE
+} Reads;
+
+typedef enum SpillClass
+{
+	SPILL_UNCLASSIFIED,
+	SPILL_SKEW,	 /* few tasks spill */
+	SPILL_VOLUME /* most do */
+} SpillClass;
+
+/* Why attempts failed. Its texts are short and free of secrets; any may be NULL. */
+typedef struct Failure
+{
+	const char *reason;
+	const char *class_name;
+	const char *message;
+	const char *loss_reason;
+	Truth exit_caused_by_app;
+	const char *stack_excerpt;
+} Failure;
+
+typedef struct FailureGroup
+{
+	const Failure *failure;
+	int64_t count;
+} FailureGroup;
+
+typedef VEC(FailureGroup) FailureGroups;
+
+typedef struct Tally
+{
+	const char *label;
+	int64_t count;
+} Tally;
+
+typedef VEC(Tally) Tallies;
+
+/* Where the slow tasks' time over the median went. */
+typedef struct TailAttribution
+{
+	int64_t tasks;
+	double excess_ms; /* the sum of the next five */
+	double data_ms;
+	double gc_ms;
+	double fetch_wait_ms;
+	double host_ms;
+	double rest_ms;
+	const char *host; /* the one on which they cluster, if any */
+	int64_t host_tasks;
+	double data_ratio; /* their median volume over the stage's; NAN if too little to compare */
+	double cpu_pct;
+} TailAttribution;
+
+/* One host's or one executor's part in a stage. */
+typedef struct WorkerShare
+{
+	int32_t worker; /* as in Task.host or Task.executor */
+	int64_t task_count;
+	int64_t task_time_ms;
+	int64_t input_bytes;
+	int64_t shuffle_bytes; /* read and written */
+} WorkerShare;
+
+typedef VEC(WorkerShare) WorkerShares;
+
+typedef struct Stage
+{
+	int64_t stage_id;
+	int64_t stage_attempt;
+	size_t position; /* in run->stages */
+	LogicalStage *logical;
+	const Job *job;			  /* the job that ran it, if known */
+	int64_t sql_execution_id; /* may be UNKNOWN, or known with no execution in the log */
+	const Execution *execution;
+
+	const char *name;
+	const char *details; /* the call stack */
+	const char *failure_reason;
+	const char *pool; /* of the FAIR scheduler */
+	StageStatus status;
+	IntVec parent_ids;
+	int64_t planned_tasks; /* these three may be UNKNOWN */
+	int64_t submitted_at;
+	int64_t completed_at;
+	int64_t duration_ms; /* 0 if it has no window */
+	bool has_python_rdd;
+	bool runs_python; /* that, or Python operators in its part of the plan */
+
+	VEC(Task) attempts; /* in log order */
+	TaskList kept;		/* one per task, by Task.ordinal */
+	VEC(Failure) failures;
+	KeyedVec sql_values;	 /* accumulator id and running total at its end, which may be UNKNOWN */
+	size_t completion_order; /* from 1 among the run's stages; 0 while open */
+	KeyedVec storage_memory; /* executor and bytes of cache, if stage metrics were logged */
+
+	int64_t task_count;
+	int64_t failed_tasks;
+	int64_t killed_tasks;
+	int64_t speculative_tasks;
+	TaskSums sums;
+	TaskSums spent; /* over every attempt: kept, wasted and late */
+	Quantiles task_duration;
+	Quantiles shuffle_read;
+	Quantiles spill_mem;
+	Quantiles spill_disk;
+	double gc_pct;
+	double avg_concurrency; /* may be NAN */
+	SpillClass spill_class;
+	Reads reads;
+	Tallies locality_counts;
+
+	int64_t task_active_ms;
+	int64_t peak_concurrent_tasks;
+	int64_t straggler_count;
+	double straggler_excess_ms;
+	int64_t longest_non_straggler_ms;
+	double tail_replay_recovery_ms;
+	const TailAttribution *tail; /* NULL without a tail */
+
+	WorkerShares hosts;
+	WorkerShares executors;
+	int64_t stage_cores; /* of the executors that ran it */
+
+	int64_t wasted_attempts;
+	int64_t retry_waste_ms;
+	int64_t longest_retry_chain_ms;
+	int64_t speculation_wasted_attempts;
+	int64_t speculation_waste_ms;
+
+	/* Largest first. */
+	FailureGroups retry_failure_groups; /* of attempts that a retry replaced */
+	FailureGroups failure_groups;		/* of tasks that failed for good */
+	Tallies failure_reasons;			/* the same tasks, by reason */
+} Stage;
+
+typedef VEC(Stage *) StageList;
+
+/* A stage id, which is what jobs and plans refer to. */
+struct LogicalStage
+{
+	int64_t stage_id;
+	StageList attempts; /* ascending; none if it never ran */
+	bool skipped;		/* it never ran, and a job that lists it has ended */
+	const char *name;
+	int64_t planned_tasks;
+	int64_t top_rdd_id; /* a skipped stage shares it with the stage that made its output */
+	const Job *latest_job;
+	int64_t sql_execution_id;
+};
+
+static inline bool
+stage_is_finished(const Stage *stage)
+{
+	return stage->status != STAGE_OPEN;
+}
+
+static inline bool
+stage_has_window(const Stage *stage)
+{
+	return stage->duration_ms > 0;
+}
+
+static inline bool
+task_is_straggler(const Stage *stage, const Task *task)
+{
+	return stage->task_duration.p50 > 0 &&
+		   (double) task_duration(task) > STRAGGLER_FACTOR * stage->task_duration.p50;
+}
+
+extern const char *stage_status_name(StageStatus status);
+extern const char *reads_name(Reads reads);
+extern const char *spill_class_name(SpillClass spill_class);
+
+/* The p95 of its task durations over their median; for few tasks, the longest. NAN if that is 0. */
+extern double stage_skew_ratio(const Stage *stage, double min_tasks_for_p95);
+
+#define DEFAULT_MIN_TASKS_FOR_P95 20
+
+/* The length of the union of their windows. */
+extern int64_t stages_union_ms(Arena *arena, const StageList *stages);
+
+#endif

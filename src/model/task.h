@@ -1,0 +1,113 @@
+/* A task attempt: one TaskEnd event. A run holds millions, so this stays small. */
+#ifndef MODEL_TASK_H
+#define MODEL_TASK_H
+
+#include "base/number.h"
+#include "base/vec.h"
+
+typedef enum __attribute__((packed)) Outcome
+{
+	OUTCOME_SUCCESS,
+	OUTCOME_FAILED,
+	OUTCOME_KILLED,
+	OUTCOME_LOST /* it succeeded, but its output died with its executor */
+} Outcome;
+
+/* What an attempt was to its task. */
+typedef enum __attribute__((packed)) Role
+{
+	ROLE_KEPT, /* the one attempt that stands for the task in the stage's figures */
+	ROLE_RETRY_WASTE,
+	ROLE_SPECULATION_WASTE,
+	ROLE_LATE /* logged after its stage ended, and no loser of a speculative race */
+} Role;
+
+#define NO_INDEX (-1)
+
+typedef struct Task
+{
+	int64_t task_id; /* these three may be UNKNOWN */
+	int64_t launch;
+	int64_t finish;
+
+	/* Never negative, and 0 when not logged: see the has_ flags. Times are ms unless marked. */
+	int64_t run_time;
+	int64_t cpu_time; /* ns */
+	int64_t peak_execution_memory;
+	int64_t memory_spilled;
+	int64_t disk_spilled;
+	int64_t shuffle_read;
+	int64_t shuffle_read_records;
+	int64_t shuffle_write;
+	int64_t input_bytes;
+	int64_t input_records;
+	int64_t output_bytes;
+	int64_t output_records;
+	uint32_t gc_time;
+	uint32_t fetch_wait;
+	uint32_t serialization_time; /* of the task on its way in and of its result */
+	uint32_t shuffle_write_time;
+
+	/* NO_INDEX when not logged. */
+	int32_t index;
+	int32_t attempt_number;
+	int32_t executor; /* in run->executors */
+	int32_t host;	  /* these three in run->labels */
+	int32_t locality;
+	int32_t reason;
+
+	int32_t ordinal; /* which of the stage's tasks it is an attempt of, in order of first mention */
+	int8_t failure;	 /* in stage->failures, or NO_INDEX */
+	Outcome outcome;
+	Role role;
+	bool speculative : 1;
+	bool late : 1;
+	bool has_metrics : 1;
+	bool has_cpu_time : 1;
+	bool has_peak_execution_memory : 1;
+	bool has_output_records : 1;
+} Task;
+
+typedef VEC(const Task *) TaskList;
+
+typedef struct TaskSums
+{
+	int64_t task_time_ms;
+	int64_t executor_run_time;
+	int64_t executor_cpu_time; /* ns; UNKNOWN if no attempt logged it */
+	int64_t jvm_gc_time;
+	int64_t fetch_wait_time;
+	int64_t serialization_time;
+	int64_t shuffle_write_time;
+	int64_t input_bytes;
+	int64_t input_records;
+	int64_t output_bytes;
+	int64_t output_records; /* UNKNOWN if no attempt logged it */
+	int64_t shuffle_read_bytes;
+	int64_t shuffle_read_records;
+	int64_t shuffle_write_bytes;
+	int64_t memory_bytes_spilled;
+	int64_t disk_bytes_spilled;
+	int64_t peak_execution_memory_max;
+} TaskSums;
+
+#define NO_TASK_SUMS ((TaskSums){.executor_cpu_time = UNKNOWN, .output_records = UNKNOWN})
+
+static inline bool
+task_is_timed(const Task *task)
+{
+	return is_known(task->launch) && task->finish > task->launch;
+}
+
+/* From launch to finish, as the driver saw it; 0 unless timed. */
+static inline int64_t
+task_duration(const Task *task)
+{
+	return task_is_timed(task) ? task->finish - task->launch : 0;
+}
+
+extern const char *outcome_name(Outcome outcome);
+extern void sums_add_task(TaskSums *sums, const Task *task);
+extern void sums_add(TaskSums *sums, const TaskSums *more);
+
+#endif
