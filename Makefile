@@ -12,19 +12,34 @@ MAKEFLAGS += --no-print-directory
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
 # These install what is missing and then call make again, so they must work without PGXS.
-SELF_CONTAINED = test lint
+SELF_CONTAINED = deps demo test lint deb
 .PHONY: $(SELF_CONTAINED)
 
+deps:
+	@scripts/deps.sh build server test lint
+
+demo: export DEMO_LOGS := $(value LOGS)
+demo:
+	@scripts/deps.sh build server
+	@echo Building sparkimpact...
+	@$(MAKE) -s $(PARALLEL) run-demo
+
 test:
-	@$(MAKE) -s $(PARALLEL) test-all
+	@scripts/deps.sh build server test
+	@$(MAKE) -s $(PARALLEL) run-test
 
 lint:
-	@$(MAKE) -s lint-all
+	@scripts/deps.sh build server lint
+	@$(MAKE) -s $(PARALLEL) run-lint
+
+deb:
+	@scripts/deps.sh build deb
+	@$(MAKE) -s run-deb
 
 ifneq ($(filter-out $(SELF_CONTAINED),$(or $(MAKECMDGOALS),all)),)
 
-PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
-ifeq ($(PGXS),)
+PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
+ifeq ($(wildcard $(shell $(PG_CONFIG) --includedir-server 2>/dev/null)/postgres.h),)
 $(error PostgreSQL's development files were not found: run "make deps", or set PG_CONFIG)
 endif
 

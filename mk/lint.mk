@@ -1,9 +1,9 @@
 # Linters and formatters. FILES="a.c b.py" narrows either to those files.
 
-.PHONY: lint-all format
+.PHONY: run-lint format
 
-lint-all:
-	@LINT_CC='$(CC)' LINT_FLAGS='$(subst ','\'',$(CFLAGS) $(CPPFLAGS) -Itest)' \
+run-lint: $(if $(FILES),,all)
+	@MAKEFLAGS= LINT_CC='$(CC)' LINT_FLAGS='$(subst ','\'',$(CFLAGS) $(CPPFLAGS) -Itest)' \
 		scripts/lint.sh $(FILES)
 
 format:

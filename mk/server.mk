@@ -1,6 +1,6 @@
 # The uninstalled build, staged for the throw-away servers of scripts/server.sh.
 
-.PHONY: stage psql stop
+.PHONY: stage run-demo psql stop
 
 STAGE = $(CURDIR)/build/stage
 # Prefix for a command that starts servers, in a rule that depends on "stage".
@@ -9,6 +9,9 @@ STAGED = SPARKIMPACT_STAGE='$(STAGE)'
 stage: all
 	@rm -rf '$(STAGE)'
 	@$(MAKE) -s install DESTDIR='$(STAGE)'
+
+run-demo: stage
+	@$(STAGED) scripts/demo.sh "$$DEMO_LOGS"
 
 psql: stage
 	@$(STAGED) scripts/server.sh reload

@@ -1,6 +1,6 @@
 # Programs that run without a server, and the test suites.
 
-.PHONY: tools program test-all test-unit test-regress test-pgtap test-cluster
+.PHONY: tools program run-test test-unit test-regress test-pgtap test-cluster
 
 SUPPORT_SOURCES := $(sort $(wildcard test/support/*.c))
 SUPPORT = $(BUILD)/libsupport.a
@@ -42,7 +42,7 @@ test-pgtap: stage
 test-cluster: stage tools
 	@$(RUN_TESTS) $(CLUSTER_TESTS)
 
-test-all: $(UNIT_TESTS) stage tools
+run-test: $(UNIT_TESTS) stage tools
 	@$(RUN_TESTS) $(UNIT_TESTS) $(REGRESS_TESTS) $(PGTAP_TESTS) $(CLUSTER_TESTS)
 
 installcheck: | build/regress

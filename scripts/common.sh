@@ -14,6 +14,19 @@ die() {
 	exit 1
 }
 
+# The major version that PG_CONFIG belongs to, or nothing if it does not run.
+pg_major() {
+	"$PG_CONFIG" --version 2>/dev/null | sed 's/^PostgreSQL \([0-9]*\).*/\1/' || true
+}
+
+# The packages of the given groups in packages.txt, one a line.
+packages() {
+	local group
+	for group; do
+		sed -n "s/^$group  *//p" "$top/scripts/packages.txt"
+	done | tr -s ' ' '\n' | sort -u
+}
+
 server() {
 	"$top/scripts/server.sh" "$@"
 }

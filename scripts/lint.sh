@@ -75,7 +75,6 @@ symbols() {
 # The dynamic linker asks the server first, so a name that it shares with a library is hijacked.
 symbol_clashes() {
 	local libraries clashes
-	make -s all >/dev/null || return 1
 	mapfile -t libraries < <(ldd sparkimpact.so | awk '/=> \// && !/libc\.so/ { print $3 }')
 	((${#libraries[@]})) || return 0
 	clashes=$(symbols --undefined-only sparkimpact.so |

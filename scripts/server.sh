@@ -74,7 +74,7 @@ connect() {
 share() {
 	local path copy
 	path=$(realpath -e -- "$1")
-	if as_owner find -L "$path" ! -readable -print -quit 2>&1 | grep -q . && [[ $owner ]]; then
+	if [[ $owner && $(as_owner find -L "$path" ! -readable -print -quit 2>&1) ]]; then
 		copy=$(mktemp -d "$dir/files/XXXXXX")
 		cp -RL --preserve=timestamps -- "$path" "$copy/" || echo "copied only part of $path" >&2
 		chmod -R a+rX "$copy"

@@ -90,6 +90,5 @@ for test; do
 done
 ((${#cluster_tests[@]} == 0)) || run_cluster "${cluster_tests[@]}"
 
-((skipped == 0)) || echo "$skipped skipped"
-echo "$passed passed, $failed failed"
+echo "$passed passed, $failed failed$( ((skipped == 0)) || echo ", $skipped skipped")"
 ((failed == 0))
