@@ -17,4 +17,16 @@ extern Digest stage_stable_fingerprint(const Run *run, const Stage *stage);
 /* Of the stable fingerprints of its stages, or of its plan if it has no stages. */
 extern Digest execution_fingerprint(const Run *run, const Execution *execution);
 
+/* Of the shape of its operators and the columns they name: literals and paths may change. */
+extern bool stage_structural_key(const Run *run, const Stage *stage, Digest *key);
+
+/* The same for a whole query; with no plan, of the names of its stages. */
+extern Digest execution_structure(const Run *run, const Execution *execution);
+
+/* Whether all that the stage scans is a Delta table's transaction log. */
+extern bool stage_is_bookkeeping(const Stage *stage);
+
+/* Its main operators, for people: "SortMergeJoin, HashAggregate". NULL if none is known. */
+extern const char *stage_operators(const Run *run, const Stage *stage);
+
 #endif

@@ -16,6 +16,9 @@
 typedef struct Execution Execution;
 typedef struct Job Job;
 typedef struct LogicalStage LogicalStage;
+typedef struct PlanNode PlanNode;
+
+typedef VEC(const PlanNode *) PlanNodes;
 
 typedef enum StageStatus
 {
@@ -103,6 +106,7 @@ typedef struct Stage
 	const Job *job;			  /* the job that ran it, if known */
 	int64_t sql_execution_id; /* may be UNKNOWN, or known with no execution in the log */
 	const Execution *execution;
+	PlanNodes plan_nodes; /* those that any attempt of its id ran, in pre-order */
 
 	const char *name;
 	const char *details; /* the call stack */

@@ -1,0 +1,141 @@
+/*
+ * The physical plan of a SQL execution: its nodes, their metrics and the stages that ran them.
+ *
+ * Only live nodes are kept. The copy of a subtree that Spark prints under a reused exchange or a
+ * filled cache did not run there, so the node above it is a leaf. See plan_text.h for details.
+ */
+#ifndef MODEL_PLAN_H
+#define MODEL_PLAN_H
+
+#include "model/run.h"
+
+/* What a node does, under whichever name Spark, Photon, RAPIDS or Comet gives it. */
+typedef enum __attribute__((packed)) NodeKind
+{
+	NODE_OTHER,
+	NODE_ADAPTIVE_PLAN,
+	NODE_CODEGEN, /* WholeStageCodegen */
+	NODE_ADAPTER, /* passes rows on: InputAdapter, ColumnarToRow and the like */
+	NODE_SHUFFLE_QUERY_STAGE,
+	NODE_QUERY_STAGE, /* of any other sort */
+	NODE_AQE_READ,	  /* AQEShuffleRead, CustomShuffleReader */
+	NODE_SHUFFLE,	  /* these three are the exchanges */
+	NODE_BROADCAST,
+	NODE_REUSED_EXCHANGE,
+	NODE_SUBQUERY,
+	NODE_REUSED_SUBQUERY,
+	NODE_CACHE_SCAN, /* InMemoryTableScan */
+	NODE_EMPTY_RELATION,
+	NODE_SCAN,
+	NODE_PROJECT,
+	NODE_FILTER,
+	NODE_SORT,
+	NODE_AGGREGATE,
+	NODE_WINDOW,
+	NODE_UNION,
+	NODE_SORT_MERGE_JOIN, /* from here on, the joins */
+	NODE_SHUFFLED_HASH_JOIN,
+	NODE_BROADCAST_HASH_JOIN,
+	NODE_NESTED_LOOP_JOIN,
+	NODE_CARTESIAN_PRODUCT
+} NodeKind;
+
+typedef struct NodeMetric
+{
+	const char *name;
+	int64_t value; /* its accumulator id, until plans_link() */
+} NodeMetric;
+
+struct PlanNode
+{
+	const char *name;	/* "SortMergeJoin(skew=true)" */
+	const char *op;		/* "SortMergeJoin" */
+	const char *detail; /* never NULL; as logged, so quote it only through secrets_excerpt() */
+	const struct ScanFields *scan; /* of a node that reads files, else NULL */
+	const PlanNode *parent;
+	NodeMetric *metrics;
+	IntVec stage_ids; /* ascending */
+	int32_t metric_count;
+	int32_t node_id; /* its position in the plan as Spark printed it */
+	int32_t size;	 /* of its subtree, which is the nodes from this one on */
+	NodeKind kind;
+	bool adaptive; /* it or an ancestor is AdaptiveSparkPlan */
+	bool runs_python;
+};
+
+struct QueryPlan
+{
+	VEC(PlanNode) nodes; /* in pre-order; never empty */
+};
+
+/* "json" is padded as a cursor needs. NULL if it is no plan. */
+extern QueryPlan *plan_decode(Run *run, Arena *scratch, Str json, int max_nesting);
+
+/*
+ * Once the log is read: drops the nodes that are not live, gives metrics their values, and sets
+ * each node's stage_ids and each stage's plan_nodes and runs_python.
+ */
+extern void plans_link(Run *run);
+
+/* The table that a MERGE writes to, if the start of its execution names it. Else NULL. */
+extern const char *plan_merge_target(Run *run, Arena *scratch, JsonString plan_description,
+									 Str plan_json);
+
+/* NULL if the stage has no execution, or that no plan. */
+static inline const QueryPlan *
+stage_plan(const Stage *stage)
+{
+	return stage->execution ? stage->execution->plan : NULL;
+}
+
+/* Whether adaptive execution ran the plan, and had finished changing it. */
+extern bool plan_is_final_adaptive(const QueryPlan *plan);
+
+/* Each declares "each" as a pointer to the nodes in turn. */
+#define subtree_foreach(each, root)                                                                \
+	for (const PlanNode *each = (root); /* NOLINT(bugprone-macro-parentheses) */                   \
+		 (each) < (root) + (root)->size; (each)++)
+#define children_foreach(each, node)                                                               \
+	for (const PlanNode *each = (node) + 1; /* NOLINT(bugprone-macro-parentheses) */               \
+		 (each) < (node) + (node)->size; (each) += (each)->size)
+
+/* Spark lists an operator's subqueries among its children. Its inputs are the other children. */
+extern const PlanNode *node_only_input(const PlanNode *node); /* NULL unless it has just one */
+extern bool node_two_inputs(const PlanNode *node, const PlanNode *sides[2]);
+
+/* In bytes, ms, ns or a count, as Spark declares it. UNKNOWN if absent. */
+extern int64_t node_metric(const PlanNode *node, const char *name);
+
+/* A set of kinds, as in KIND(NODE_SORT) | KIND(NODE_PROJECT). */
+typedef uint32_t NodeKinds;
+
+#define KIND(kind) ((NodeKinds) 1 << (kind))
+#define PLUMBING_KINDS (KIND(NODE_CODEGEN) | KIND(NODE_ADAPTER))
+#define EXCHANGE_KINDS (KIND(NODE_SHUFFLE) | KIND(NODE_BROADCAST) | KIND(NODE_REUSED_EXCHANGE))
+#define SHUFFLE_JOIN_KINDS (KIND(NODE_SORT_MERGE_JOIN) | KIND(NODE_SHUFFLED_HASH_JOIN))
+#define JOIN_KINDS                                                                                 \
+	(SHUFFLE_JOIN_KINDS | KIND(NODE_BROADCAST_HASH_JOIN) | KIND(NODE_NESTED_LOOP_JOIN) |           \
+	 KIND(NODE_CARTESIAN_PRODUCT))
+
+/* Nodes that are there for the engine's sake, and do nothing that the query asks for. */
+#define WRAPPER_KINDS                                                                              \
+	(PLUMBING_KINDS | KIND(NODE_ADAPTIVE_PLAN) | KIND(NODE_SHUFFLE_QUERY_STAGE) |                  \
+	 KIND(NODE_QUERY_STAGE) | KIND(NODE_AQE_READ))
+
+/* False for NULL. */
+static inline bool
+node_is(const PlanNode *node, NodeKinds kinds)
+{
+	return node && (kinds & KIND(node->kind)) != 0;
+}
+
+/* The first node, from this one down, that is of none of these kinds or has not just one input. */
+extern const PlanNode *node_descend(const PlanNode *node, NodeKinds through);
+
+/* Whether the stage ran the node. A shuffle belongs to its writer and to its readers. */
+extern bool node_in_stage(const PlanNode *node, int64_t stage_id);
+
+/* Ascending, and each once. */
+extern IntVec nodes_stage_ids(Arena *arena, const PlanNodes *nodes);
+
+#endif
