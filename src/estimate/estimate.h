@@ -94,6 +94,9 @@ extern void claims_add_stage_id(const Run *run, Claims *claims, int64_t stage_id
 /* Every straggler comes down to the median. At least delta_ms of task time goes. */
 extern Estimate estimate_tail(const Estimator *estimator, const Stage *stage, double delta_ms);
 
+/* The longest task once that is done. */
+extern double tail_longest_after_fix_ms(const Stage *stage);
+
 /* One estimate for occurrences of the same problem in "stages": sums, capped at their union. */
 extern Estimate estimate_combine(const Estimator *estimator, const Estimate *parts, size_t count,
 								 const StageList *stages);
