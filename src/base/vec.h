@@ -44,9 +44,10 @@ extern void *vec_grow(Arena *arena, void *items, size_t *capacity, size_t needed
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 /* Declares "item" as a pointer to each item in turn. The vector must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define vec_foreach(item, vec)                                                                     \
-	for (__typeof__(&(vec)->items[0]) item =                                                       \
-			 (vec)->items; /* NOLINT(bugprone-macro-parentheses) */                                \
+	for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
 		 (item) && (item) < (vec)->items + (vec)->count; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
