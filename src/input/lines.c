@@ -1,0 +1,210 @@
+/* Cuts the decoded parts of a log into lines, in place, and gives up on what is no log. */
+#include "base/number.h"
+#include "base/units.h"
+#include "input/codec.h"
+#include "input/part.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* A line that does not start like an event is not held beyond this size. */
+#define LONGEST_JUNK_LINE ((size_t) MIB)
+
+/*
+ * Compression ratios do not tell a bomb from a log, but content does. We give up when junk
+ * outweighs events by this much, or one line outruns max_line_size by it. Each junk line weighs
+ * more than its bytes, since it takes time however short it is.
+ */
+#define MOST_JUNK GIB
+#define JUNK_LINE_WEIGHT 64
+
+struct LineReader
+{
+	Stream *stream; /* of the current part, if one is open */
+	int64_t junk_excess;
+	ReadReport report;
+	Arena *arena;
+	const Limits *limits;
+	Log *log;
+	size_t next_part;
+};
+
+LineReader *
+reader_create(Arena *arena, const Limits *limits, Log *log)
+{
+	LineReader *reader = arena_new(arena, LineReader);
+
+	*reader = (LineReader){.report = log->report, .arena = arena, .limits = limits, .log = log};
+	return reader;
+}
+
+const ReadReport *
+reader_report(const LineReader *reader)
+{
+	return &reader->report;
+}
+
+static void
+refuse_if_empty(const ReadReport *report)
+{
+	const char *hint = "Spark may not have written anything yet.";
+
+	if (report->decoded_bytes > 0)
+		return;
+	if (report->truncated)
+		raise_error(ERROR_NOT_A_LOG, hint, "event log \"%s\" is cut off before its first line",
+					report->name);
+	raise_error(ERROR_NOT_A_LOG, hint, "event log \"%s\" is empty", report->name);
+}
+
+static bool
+open_next_part(LineReader *reader)
+{
+	Part *part;
+	const char *format;
+
+	if (reader->next_part == reader->log->parts.count)
+	{
+		refuse_if_empty(&reader->report);
+		return false;
+	}
+	part = &reader->log->parts.items[reader->next_part++];
+	reader->stream = part_open(reader->arena, reader->limits, part);
+	format = format_is_zip(reader->stream) ? "a zip archive in place of a part of a log"
+										   : format_unsupported(reader->stream);
+	if (format)
+		format_refuse(part->name, format);
+	return true;
+}
+
+static void
+close_part(LineReader *reader)
+{
+	reader->report.decoded_bytes += reader->stream->produced;
+	reader->report.truncated |= reader->stream->decoding->truncated;
+	decoding_check_size(reader->stream->decoding, reader->report.decoded_bytes);
+	part_close(reader->stream);
+	reader->stream = NULL;
+}
+
+static void
+count_junk(LineReader *reader, size_t size)
+{
+	reader->junk_excess += (int64_t) size + JUNK_LINE_WEIGHT;
+	if (reader->junk_excess > MOST_JUNK)
+		raise_error(ERROR_LIMIT, NULL, "\"%s\" decodes to far more junk than Spark events",
+					reader->report.name);
+}
+
+/* A byte-order mark can start any line, where files were joined. */
+static Str
+line_trim(Str line)
+{
+	if (str_starts_with(line, BYTE_ORDER_MARK))
+		line = str_between(line.bytes + strlen(BYTE_ORDER_MARK), line.bytes + line.length);
+	return str_trim(line);
+}
+
+static bool
+starts_like_event(Str line)
+{
+	return str_starts_with(line_trim((Str){line.bytes, smaller((int64_t) line.length, KIB)}), "{");
+}
+
+/* Discards the line at the front of the stream, a buffer at a time. */
+static void
+skip_long_line(LineReader *reader)
+{
+	Stream *stream = reader->stream;
+	bool is_junk = !starts_like_event(stream_unread(stream));
+	int64_t most = reader->limits->max_line_size + MOST_JUNK;
+	const char *newline;
+
+	reader->report.long_lines++;
+	do
+	{
+		Str unread = stream_unread(stream);
+		size_t size;
+
+		newline = memchr(unread.bytes, '\n', unread.length);
+		size = newline ? (size_t) (newline + 1 - unread.bytes) : unread.length;
+		stream_consume(stream, size);
+		if (is_junk)
+			count_junk(reader, size);
+		most -= (int64_t) size;
+		if (most < 0)
+			raise_error(ERROR_LIMIT, "Raise sparkimpact.max_line_size if the log is genuine.",
+						"event log \"%s\" has a line that runs more than %s past the limit of %s",
+						reader->report.name, format_bytes(reader->arena, MOST_JUNK),
+						format_bytes(reader->arena, (double) reader->limits->max_line_size));
+	} while (!newline && stream_refill(stream));
+}
+
+static bool
+is_too_long(const LineReader *reader, Str line)
+{
+	size_t length = line.length - (line.length > 0 && line.bytes[line.length - 1] == '\r');
+
+	return (int64_t) length > reader->limits->max_line_size ||
+		   (length > LONGEST_JUNK_LINE && !starts_like_event(line));
+}
+
+/* Takes the next line of the open part, as it is. False at the end of the part. */
+static bool
+take_line(LineReader *reader, Str *line, bool *unterminated)
+{
+	Stream *stream = reader->stream;
+	size_t searched = 0;
+
+	for (;;)
+	{
+		Str unread = stream_unread(stream);
+		const char *newline = memchr(unread.bytes + searched, '\n', unread.length - searched);
+
+		*line = newline ? str_between(unread.bytes, newline) : unread;
+		*unterminated = !newline;
+		searched = unread.length;
+		if (is_too_long(reader, *line))
+		{
+			skip_long_line(reader);
+			searched = 0;
+		}
+		else if (newline || stream->ended)
+		{
+			stream_consume(stream, line->length + (newline != NULL));
+			return unread.length > 0;
+		}
+		else
+			stream_refill(stream);
+	}
+}
+
+/* Trims the line, ends it with a newline, and weighs it. False if nothing is left of it. */
+static bool
+accept_line(LineReader *reader, Str *line)
+{
+	size_t size = line->length;
+	bool as_written = str_starts_with(*line, "{\"Event\":") && line->bytes[size - 1] == '}';
+
+	if (!as_written)
+		*line = line_trim(*line);
+	((char *) line->bytes)[line->length] = '\n';
+	if (as_written ||
+		(str_starts_with(*line, "{") && str_ends_with(*line, "}") && str_find(*line, "\"Event\"")))
+		reader->junk_excess -= (int64_t) size;
+	else
+		count_junk(reader, size);
+	return line->length > 0;
+}
+
+bool
+reader_next_line(LineReader *reader, Str *line, bool *unterminated)
+{
+	while (reader->stream || open_next_part(reader))
+	{
+		if (!take_line(reader, line, unterminated))
+			close_part(reader);
+		else if (accept_line(reader, line))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,94 @@
+/*
+ * A buffer that refills itself, from a ByteSource or by decoding another stream.
+ *
+ * Each codec writes straight into its own stream's buffer, and the last buffer of the chain is the
+ * one that lines are handed out from.
+ */
+#ifndef INPUT_STREAM_H
+#define INPUT_STREAM_H
+
+#include "input/input.h"
+
+/* How much one refill aims for: enough to spread the cost of a call, and still within the cache. */
+#define STREAM_STEP ((size_t) 64 * 1024)
+
+/* What the streams of one file share. */
+typedef struct Decoding
+{
+	Arena *arena;
+	const Limits *limits;
+	const char *name;
+	int layers;		/* codecs and archives entered so far */
+	bool truncated; /* some layer ended inside a block or frame */
+} Decoding;
+
+typedef struct Stream Stream;
+
+/* Does a bounded amount of work, which may add no bytes. Returns false at the end. */
+typedef bool (*StreamStep)(Stream *stream);
+
+struct Stream
+{
+	VEC(char) buffer;
+	size_t start; /* of the unread bytes */
+	int64_t produced;
+	bool ended;
+	StreamStep step;
+	void *state;
+	Stream *encoded; /* what it decodes, if anything */
+	Decoding *decoding;
+};
+
+extern Stream *stream_from_source(Decoding *decoding, ByteSource *source, int64_t offset,
+								  int64_t size);
+extern Stream *stream_from_encoded(Stream *encoded, StreamStep step, void *state);
+
+/* Adds to the unread bytes, which may move. False at the end. */
+extern bool stream_refill(Stream *stream);
+
+/* Refills until that many bytes are unread. False if the stream ends first. */
+extern bool stream_require(Stream *stream, size_t size);
+
+/* How many of the unread bytes are zeros, from the first on. */
+extern size_t stream_leading_zeros(const Stream *stream);
+
+/* For a step: where to write that many bytes, and then how many it wrote. */
+extern char *stream_reserve(Stream *stream, size_t size);
+extern void stream_commit(Stream *stream, size_t size);
+
+/* For a step to return when its input ends: notes a cut if that is inside a block. */
+extern bool stream_finish(Stream *stream, bool inside_block);
+
+/* For a step to return on bytes it cannot decode: raises an error, unless they are a cut tail. */
+extern bool stream_reject(Stream *stream, const char *codec, const char *cause);
+
+extern _Noreturn void decoding_damaged(const Decoding *decoding, const char *format,
+									   const char *cause);
+extern void decoding_enter_layer(Decoding *decoding);
+extern void decoding_check_size(const Decoding *decoding, int64_t decoded_size);
+
+/* LINE_PADDING bytes and one more may be read and written past the end of these. */
+static inline Str
+stream_unread(const Stream *stream)
+{
+	return (Str){stream->buffer.items + stream->start, stream->buffer.count - stream->start};
+}
+
+static inline void
+stream_consume(Stream *stream, size_t size)
+{
+	stream->start += size;
+}
+
+/* The big-endian integer at that offset of the unread bytes. */
+static inline size_t
+stream_big_endian(const Stream *stream, size_t offset, size_t width)
+{
+	size_t value = 0;
+
+	for (size_t i = 0; i < width; i++)
+		value = value << 8 | (unsigned char) stream_unread(stream).bytes[offset + i];
+	return value;
+}
+
+#endif
