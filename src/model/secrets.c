@@ -272,12 +272,15 @@ assigned_secret(const char *text, Str name)
 	else if (skip_quote(sign) == sign && (name.bytes[0] != '-' || text_starts_with(sign, "--")))
 		return (Str){0};
 
-	if (hint_of(name) < needed)
-		return (Str){0};
-	for (size_t i = 0; i < array_length(http_schemes); i++)
-		if (str_ends_with(name, "uthorization") && skip_prefix(value, http_schemes[i]))
-			return value_at(skip_blanks(value + strlen(http_schemes[i])));
-	return value_at(value);
+	if (str_ends_with(name, "uthorization"))
+		for (size_t i = 0; i < array_length(http_schemes); i++)
+		{
+			const char *credentials = skip_prefix(value, http_schemes[i]);
+
+			if (credentials)
+				return value_at(skip_blanks(credentials));
+		}
+	return hint_of(name) >= needed ? value_at(value) : (Str){0};
 }
 
 /* What follows a word that announces a secret with no sign: Bearer, IDENTIFIED BY, a PEM header. */
@@ -356,7 +359,7 @@ oracle_secret(const char *text, Str user)
 	bool in_url = str_ends_with(before, ":thin:") || str_ends_with(before, ":oci:");
 	const char *last_at = NULL;
 
-	if (str_ends_with(before, "/") || str_ends_with(before, "@"))
+	if (is_digit(user.bytes[0]) || str_ends_with(before, "/") || str_ends_with(before, "@"))
 		return (Str){0};
 	for (const char *at = start; *at && !is_space(*at) && at - start < MAX_ORACLE_PASSWORD; at++)
 	{
