@@ -1,0 +1,16 @@
+CREATE TABLE sparkimpact.thresholds (
+    type text NOT NULL,
+    threshold text NOT NULL,
+    value jsonb NOT NULL,
+    PRIMARY KEY (type, threshold)
+);
+
+SELECT pg_catalog.pg_extension_config_dump('sparkimpact.thresholds', '');
+GRANT SELECT ON sparkimpact.thresholds TO sparkimpact_reader;
+
+COMMENT ON TABLE sparkimpact.thresholds IS
+    'Overrides of the thresholds in the view detectors, which ingest() applies.';
+COMMENT ON COLUMN sparkimpact.thresholds.type IS 'The detector.';
+COMMENT ON COLUMN sparkimpact.thresholds.threshold IS 'The name of one of its thresholds.';
+COMMENT ON COLUMN sparkimpact.thresholds.value IS
+    'A number, or an array of them, in the unit of the threshold.';
