@@ -1,0 +1,146 @@
+/*
+ * A saving is the difference between two replays, unchanged and fixed, so that the replay's own
+ * error mostly cancels. Only the parts of the run that a fix touches are played again.
+ */
+#include "estimate/replay_delays.h"
+#include "estimate/replay_state.h"
+
+/* Beyond this error in the parts that a fix touches, the replay predicts nothing. */
+#define MAX_ERROR_SHARE 0.2
+
+/* Single findings may together take so many whole replays, and in a small run this many events. */
+#define REPLAYS_ALLOWED 16
+#define EFFORT_ALLOWED 2000000
+
+Replay *
+replay_create(const Run *run)
+{
+	Replay *replay = arena_new(run->arena, Replay);
+
+	replay->run = run;
+	replay->capacity = capacity_of(run);
+	replay->graph = graph_of(run);
+	delays_measure(run->arena, &replay->graph, &replay->capacity);
+	replay->scheduler = scheduler_create(run, &replay->graph, &replay->capacity);
+	replay->scratch = arena_child(run->arena);
+	replay->changes = arena_array(run->arena, Change *, run->stages.count);
+	replay->changed = arena_array(run->arena, const Work *, run->stages.count);
+	replay->effort_left = EFFORT_ALLOWED;
+	vec_foreach (part, &replay->graph.parts)
+	{
+		Played played = scheduler_play(replay->scheduler, part, &(Scenario){0});
+
+		part->replayed = played.length;
+		replay->effort_left += REPLAYS_ALLOWED * played.effort;
+	}
+	return replay;
+}
+
+static double
+observed_ms(const Part *part)
+{
+	return ticks_to_ms(part->end - part->origin);
+}
+
+double
+replay_error_pct(const Replay *replay)
+{
+	double error_ms = 0;
+
+	if (replay->graph.parts.count == 0)
+		return NAN;
+	vec_foreach (part, &replay->graph.parts)
+		error_ms += ticks_to_ms(part->replayed) - observed_ms(part);
+	return 100 * ratio(fabs(error_ms), as_double(replay->run->run_ms));
+}
+
+/* Merges the changes into replay->changes, and lists the nodes that they touch in order. */
+static IntVec
+gather_changes(Replay *replay, const FixList *fixes)
+{
+	IntVec nodes = {0};
+
+	vec_foreach (fix, fixes)
+		vec_foreach (each, &(*fix)->changes)
+		{
+			size_t position = each->stage->position;
+
+			host_check_interrupts();
+			if (replay->graph.node_of[position] == NO_NODE)
+				continue;
+			if (!replay->changes[position])
+			{
+				replay->changes[position] = arena_new(replay->scratch, Change);
+				vec_push(replay->scratch, &nodes, replay->graph.node_of[position]);
+			}
+			change_merge(replay->changes[position], &each->change);
+		}
+	sort_distinct(replay->scratch, &nodes);
+	return nodes;
+}
+
+/* Plays a part with the gathered changes to these nodes of it, and uses those changes up. */
+static double
+part_saving_ms(Replay *replay, const Part *part, const int64_t *nodes, size_t count)
+{
+	Scenario scenario = {.changed = replay->changed};
+	Played played;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		const Work *work = replay->graph.nodes.items[nodes[i]].work;
+		const Change *change = replay->changes[work->stage->position];
+
+		replay->changed[work->stage->position] = change_apply(replay->scratch, change, work);
+		scenario.executors_ready |= change->executors_ready;
+	}
+	played = scheduler_play(replay->scheduler, part, &scenario);
+	replay->effort_left -= played.effort;
+	for (size_t i = 0; i < count; i++)
+	{
+		size_t position = replay->graph.nodes.items[nodes[i]].work->stage->position;
+
+		replay->changes[position] = NULL;
+		replay->changed[position] = NULL;
+	}
+	return fmin(ticks_to_ms(part->replayed - played.length), observed_ms(part));
+}
+
+double
+replay_joint_saving_ms(Replay *replay, const FixList *fixes)
+{
+	IntVec nodes = gather_changes(replay, fixes);
+	double saving_ms = 0;
+	double error_ms = 0;
+	double length_ms = 0;
+
+	for (size_t first = 0, end = 0; first < nodes.count; first = end)
+	{
+		const Part *part =
+			&replay->graph.parts.items[replay->graph.nodes.items[nodes.items[first]].part];
+
+		while (end < nodes.count && nodes.items[end] < part->first + part->count)
+			end++;
+		saving_ms += part_saving_ms(replay, part, &nodes.items[first], end - first);
+		error_ms += fabs(ticks_to_ms(part->replayed) - observed_ms(part));
+		length_ms += observed_ms(part);
+	}
+	arena_reset(replay->scratch);
+	if (error_ms > MAX_ERROR_SHARE * length_ms)
+		return NAN;
+	return fmax(0, fmin(saving_ms, as_double(replay->run->run_ms)));
+}
+
+double
+replay_saving_ms(Replay *replay, const FixList *fixes)
+{
+	return replay->effort_left > 0 ? replay_joint_saving_ms(replay, fixes) : NAN;
+}
+
+bool
+replay_on_critical_path(const Replay *replay, const Stage *stage)
+{
+	int32_t node = replay->graph.node_of[stage->position];
+
+	return node != NO_NODE && replay->graph.nodes.items[node].critical;
+}

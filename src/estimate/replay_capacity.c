@@ -1,0 +1,86 @@
+/* Turns the executors' comings and goings into a step function of slots. */
+#include "estimate/replay_capacity.h"
+
+#define BEFORE_ALL (ticks_of(-FARTHEST_MS) - 1)
+
+/* The most tasks that any one stage ran at once, shared among the executors that ran them. */
+static int64_t
+slots_seen_per_executor(const Run *run)
+{
+	int64_t most = 1;
+
+	vec_foreach (each, &run->stages)
+	{
+		const Stage *stage = *each;
+
+		most = larger(most,
+					  stage->peak_concurrent_tasks / larger(1, (int64_t) stage->executors.count));
+	}
+	return most;
+}
+
+/* Each change is a time and a number of slots that come or go. */
+static KeyedVec
+executor_changes(const Run *run, Arena *arena)
+{
+	int64_t fallback = slots_seen_per_executor(run);
+	KeyedVec changes = {0};
+
+	vec_foreach (executor, &run->executors)
+	{
+		int64_t slots = executor->cores > 0 ? executor->cores / run->task_cpus : fallback;
+		int64_t added =
+			is_known(executor->added_at) ? ticks_since_start(run, executor->added_at) : BEFORE_ALL;
+
+		host_check_interrupts();
+		slots = smaller(larger(slots, 1), MAX_SLOTS);
+		vec_push(arena, &changes, (Keyed){added, slots});
+		if (is_known(executor->removed_at))
+			vec_push(arena, &changes,
+					 (Keyed){larger(added, ticks_since_start(run, executor->removed_at)), -slots});
+	}
+	if (changes.count == 0)
+		vec_push(arena, &changes, (Keyed){BEFORE_ALL, fallback});
+	sort_keyed(arena, changes.items, changes.count);
+	return changes;
+}
+
+Capacity
+capacity_of(const Run *run)
+{
+	Arena *scratch = arena_child(run->arena);
+	KeyedVec changes = executor_changes(run, scratch);
+	Capacity capacity = {.first_offer = changes.items[0].key, .peak = 1};
+	int64_t slots = 0;
+
+	vec_push(run->arena, &capacity.steps, (Keyed){BEFORE_ALL, 0});
+	vec_foreach (change, &changes)
+	{
+		slots += change->value;
+		if (change->key > vec_last(&capacity.steps)->key)
+			vec_push(run->arena, &capacity.steps, (Keyed){change->key, 0});
+		vec_last(&capacity.steps)->value = smaller(slots, MAX_SLOTS);
+	}
+	vec_foreach (step, &capacity.steps)
+		capacity.peak = larger(capacity.peak, step->value);
+	arena_destroy(scratch);
+	return capacity;
+}
+
+size_t
+capacity_step_at(const Capacity *capacity, int64_t time)
+{
+	size_t low = 0;
+	size_t high = capacity->steps.count;
+
+	while (high - low > 1)
+	{
+		size_t middle = low + (high - low) / 2;
+
+		if (capacity->steps.items[middle].key <= time)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -1,0 +1,50 @@
+/* How many task slots the executors offered, over time. */
+#ifndef ESTIMATE_REPLAY_CAPACITY_H
+#define ESTIMATE_REPLAY_CAPACITY_H
+
+#include "model/run.h"
+
+/* More slots than this change nothing, and would let a log overflow the sums. */
+#define MAX_SLOTS ((int64_t) 1 << 24)
+
+typedef struct Capacity
+{
+	KeyedVec steps; /* a time and the slots from then on; the first precedes every other time */
+	int64_t peak;
+	int64_t first_offer; /* when there first was a slot */
+} Capacity;
+
+extern Capacity capacity_of(const Run *run);
+
+/* The position of the step in force at that time. */
+extern size_t capacity_step_at(const Capacity *capacity, int64_t time);
+
+/*
+ * The replay counts microseconds from the start of the run. Timestamps further than a few decades
+ * from it are drawn in, so that no arithmetic on them can overflow.
+ */
+#define TICKS_PER_MS 1000
+#define FARTHEST_MS 1e12
+
+static inline int64_t
+ticks_of(double ms)
+{
+	return (int64_t) ((ms > FARTHEST_MS	   ? FARTHEST_MS
+					   : ms > -FARTHEST_MS ? ms
+										   : -FARTHEST_MS) *
+					  TICKS_PER_MS);
+}
+
+static inline int64_t
+ticks_since_start(const Run *run, int64_t timestamp)
+{
+	return ticks_of((double) timestamp - (double) known_or(run->start_time, 0));
+}
+
+static inline double
+ticks_to_ms(int64_t ticks)
+{
+	return (double) ticks / TICKS_PER_MS;
+}
+
+#endif

@@ -1,0 +1,141 @@
+/*
+ * Gives each observed launch the slot that had been free for longest, and takes the time between.
+ *
+ * That covers the driver's work per task and the wait for a local slot. It can be negative, because
+ * Spark reuses a slot before it has read the result that ends the task.
+ */
+#include "estimate/replay_delays.h"
+
+#include "base/queue.h"
+
+typedef struct Progress
+{
+	size_t next;
+	double delays;
+	int64_t awaited;
+} Progress;
+
+typedef struct Sweep
+{
+	Arena *arena;
+	const Graph *graph;
+	const Capacity *capacity;
+	Progress *progress; /* by node */
+	KeyedVec launches;	/* each stage's next, and its node */
+	KeyedVec slots;		/* when they are free, and how many */
+	int64_t slot_count;
+	size_t step;
+} Sweep;
+
+/* Takes the slots that are free first, and returns when the last of them is. */
+static int64_t
+take_slots(Sweep *sweep, int64_t count)
+{
+	int64_t free_at = 0;
+
+	sweep->slot_count -= count;
+	while (count > 0)
+	{
+		Keyed *first = &sweep->slots.items[0];
+		int64_t taken = smaller(count, first->value);
+
+		free_at = first->key;
+		count -= taken;
+		first->value -= taken;
+		if (first->value == 0)
+			queue_pop(&sweep->slots);
+	}
+	return free_at;
+}
+
+static void
+give_slots(Sweep *sweep, int64_t free_at, int64_t count)
+{
+	queue_push(sweep->arena, &sweep->slots, (Keyed){free_at, count});
+	sweep->slot_count += count;
+}
+
+static void
+follow_capacity(Sweep *sweep, int64_t time)
+{
+	const KeyedVec *steps = &sweep->capacity->steps;
+
+	for (; sweep->step < steps->count && steps->items[sweep->step].key <= time; sweep->step++)
+	{
+		Keyed step = steps->items[sweep->step];
+
+		if (step.value > sweep->slot_count)
+			give_slots(sweep, step.key, step.value - sweep->slot_count);
+		else
+			take_slots(sweep, sweep->slot_count - step.value);
+	}
+	if (sweep->slot_count == 0)
+		give_slots(sweep, time, 1);
+}
+
+static int64_t
+launch_time(const Work *work, size_t turn)
+{
+	return work->start + (int64_t) work->turns.items[turn].launched_ms * TICKS_PER_MS;
+}
+
+static void
+launch_turn(Sweep *sweep, Work *work, Progress *progress)
+{
+	const Turn *turn = &work->turns.items[progress->next];
+	int64_t time = launch_time(work, progress->next);
+	int64_t free_at;
+
+	follow_capacity(sweep, time);
+	free_at = take_slots(sweep, 1);
+	give_slots(sweep, time + ticks_of(turn->ms), 1);
+	if (progress->next++ == 0 && free_at <= work->start)
+		work->lead_in = time - work->start;
+	if (turn->awaited)
+	{
+		progress->delays += (double) (time - larger(free_at, work->start + work->lead_in));
+		progress->awaited++;
+	}
+}
+
+static void
+measure_part(Sweep *sweep, const Part *part)
+{
+	const Node *nodes = sweep->graph->nodes.items;
+
+	sweep->slots.count = 0;
+	sweep->slot_count = 0;
+	sweep->step = capacity_step_at(sweep->capacity, part->origin);
+	for (int32_t i = part->first; i < part->first + part->count; i++)
+		if (nodes[i].work && nodes[i].work->turns.count > 0)
+			queue_push(sweep->arena, &sweep->launches, (Keyed){launch_time(nodes[i].work, 0), i});
+	while (sweep->launches.count > 0)
+	{
+		int64_t node = queue_pop(&sweep->launches).value;
+		int64_t others = sweep->launches.count > 0 ? sweep->launches.items[0].key : INT64_MAX;
+		Work *work = nodes[node].work;
+		Progress *progress = &sweep->progress[node];
+
+		do
+		{
+			host_check_interrupts();
+			launch_turn(sweep, work, progress);
+		} while (progress->next < work->turns.count && launch_time(work, progress->next) <= others);
+		if (progress->next < work->turns.count)
+			queue_push(sweep->arena, &sweep->launches,
+					   (Keyed){launch_time(work, progress->next), node});
+		else if (progress->awaited > 0)
+			work->launch_delay = (int64_t) (progress->delays / (double) progress->awaited);
+	}
+}
+
+void
+delays_measure(Arena *arena, const Graph *graph, const Capacity *capacity)
+{
+	Sweep sweep = {.arena = arena_child(arena), .graph = graph, .capacity = capacity};
+
+	sweep.progress = arena_array(sweep.arena, Progress, graph->nodes.count);
+	vec_foreach (part, &graph->parts)
+		measure_part(&sweep, part);
+	arena_destroy(sweep.arena);
+}

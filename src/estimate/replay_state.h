@@ -1,0 +1,25 @@
+/* What the files behind replay.h share. */
+#ifndef ESTIMATE_REPLAY_STATE_H
+#define ESTIMATE_REPLAY_STATE_H
+
+#include "estimate/fix.h"
+#include "estimate/replay.h"
+#include "estimate/replay_schedule.h"
+
+struct Replay
+{
+	const Run *run;
+	Capacity capacity;
+	Graph graph;
+	Scheduler *scheduler;
+	int64_t effort_left; /* for the savings of single findings */
+
+	/* Empty between calls. */
+	Arena *scratch;
+	Change **changes; /* these two by Stage.position */
+	const Work **changed;
+
+	int64_t *lengths_at_peak; /* by part; NULL until another cluster is tried */
+};
+
+#endif

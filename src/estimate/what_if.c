@@ -1,0 +1,86 @@
+/* The same tasks on a cluster of another size: how long the run takes, and what it holds. */
+#include "estimate/replay_state.h"
+
+/* The slot time that a cluster with that peak would have held from "start" to "end". */
+static double
+held_ms(const Capacity *capacity, int64_t peak, int64_t start, int64_t end)
+{
+	const KeyedVec *steps = &capacity->steps;
+	double ms = 0;
+
+	for (size_t i = capacity_step_at(capacity, start); start < end; i++)
+	{
+		int64_t until = i + 1 < steps->count ? smaller(end, steps->items[i + 1].key) : end;
+
+		ms += ticks_to_ms(until - start) *
+			  (double) slots_resized(capacity, steps->items[i].value, peak);
+		start = until;
+	}
+	return ms;
+}
+
+static void
+play_at_peak(Replay *replay)
+{
+	Scenario scenario = {.slots = replay->capacity.peak};
+
+	replay->lengths_at_peak = arena_array(replay->run->arena, int64_t, replay->graph.parts.count);
+	for (size_t i = 0; i < replay->graph.parts.count; i++)
+		replay->lengths_at_peak[i] =
+			scheduler_play(replay->scheduler, &replay->graph.parts.items[i], &scenario).length;
+}
+
+WhatIf
+replay_what_if(Replay *replay, int64_t slots)
+{
+	const Run *run = replay->run;
+	const Capacity *capacity = &replay->capacity;
+	Scenario scenario = {.slots = smaller(slots, MAX_SLOTS)};
+	bool dynamic = conf_is_true(&run->conf, "spark.dynamicAllocation.enabled");
+	WhatIf result = {slots, as_double(run->run_ms), NAN};
+	int64_t counted_until = 0;
+	int64_t peak = dynamic ? smaller(scenario.slots, capacity->peak) : scenario.slots;
+	double slot_ms = 0;
+
+	if (slots <= 0 || run->compacted || isnan(replay_error_pct(replay)))
+		return (WhatIf){slots, NAN, NAN};
+	if (!replay->lengths_at_peak)
+		play_at_peak(replay);
+	for (size_t i = 0; i < replay->graph.parts.count; i++)
+	{
+		const Part *part = &replay->graph.parts.items[i];
+		Played played = scheduler_play(replay->scheduler, part, &scenario);
+		double longer_ms = fmax(ticks_to_ms(played.length - replay->lengths_at_peak[i]),
+								ticks_to_ms(part->origin - part->end));
+
+		/* Dynamic allocation asks for no more slots than it has tasks for. */
+		if (dynamic && scenario.slots > capacity->peak)
+		{
+			peak = larger(capacity->peak, played.most_busy);
+			played.most_slots = smaller(played.most_slots, peak);
+		}
+		result.predicted_ms += longer_ms;
+		slot_ms += held_ms(capacity, peak, counted_until, part->end) +
+				   longer_ms * (double) played.most_slots;
+		counted_until = larger(counted_until, part->end);
+	}
+	slot_ms += held_ms(capacity, peak, counted_until, ticks_of((double) run->run_ms));
+	result.predicted_ms = fmax(0, result.predicted_ms);
+	result.core_hours = run->totals.core_hours *
+						ratio(fmax(0, slot_ms),
+							  held_ms(capacity, capacity->peak, 0, ticks_of((double) run->run_ms)));
+	return result;
+}
+
+IntVec
+replay_default_slots(const Replay *replay)
+{
+	static const double multiples[] = {0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 4};
+	IntVec slots = {0};
+
+	for (size_t i = 0; i < array_length(multiples); i++)
+		vec_push(replay->run->arena, &slots,
+				 as_integer(ceil(multiples[i] * (double) replay->capacity.peak)));
+	sort_distinct(replay->run->arena, &slots);
+	return slots;
+}
