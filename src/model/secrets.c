@@ -178,7 +178,10 @@ is_prose(const char *at)
 
 	while (length > 0 && length <= MAX_PROSE_WORD && is_small_letter(at[length]))
 		length++;
-	return length > 0 && at[length] == ' ' && (is_letter(at[length + 1]) || at[length + 1] == '(');
+	if (length == 0 || at[length] != ' ')
+		return false;
+	at += length + 1;
+	return is_letter(*at) || *at == '(' || text_starts_with(at, REDACTED);
 }
 
 /* Up to the closing mark, or to the end of a text that was cut before it. */
@@ -204,6 +207,9 @@ bare_value(const char *start)
 	const char *least = text_starts_with(start, REDACTED) ? start + strlen(REDACTED) : start + 1;
 	const char *end = start + strcspn(start, ";&, \t\r\n");
 
+	/* The header of a key announces the lines that follow. */
+	if (str_ends_with(str_between(start, end), PEM_BEGIN))
+		end -= strlen(PEM_BEGIN);
 	while (end > least && strchr(")]}\"'`\\", end[-1]))
 		end--;
 	return str_between(start, end);
@@ -218,7 +224,7 @@ value_at(const char *at)
 		return quoted_value(inside, inside[-1], *at == '\\');
 	if (*at == '{')
 		return quoted_value(at + 1, '}', false);
-	if (text_starts_with(at, PEM_BEGIN) || text_starts_with(at, REDACTED_BY_SPARK))
+	if (text_starts_with(at, REDACTED_BY_SPARK))
 		return (Str){0};
 	return bare_value(at);
 }
