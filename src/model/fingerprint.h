@@ -8,19 +8,24 @@
 #include "base/digest.h"
 #include "model/run.h"
 
+extern struct Fingerprints *fingerprints_create(const Run *run);
+
+/* Of a node's detail, without the ids that Spark makes up. */
+extern Digest node_detail_digest(const Run *run, const PlanNode *node);
+
 /* The stage's name and its part of the plan, without the ids that Spark makes up. */
 extern Digest stage_fingerprint(const Run *run, const Stage *stage);
 
-/* The same without dates, value lists and temporary paths too: it follows a scheduled job. */
+/* The same without numbers, dates, value lists and temporary paths: it follows a scheduled job. */
 extern Digest stage_stable_fingerprint(const Run *run, const Stage *stage);
 
 /* Of the stable fingerprints of its stages, or of its plan if it has no stages. */
 extern Digest execution_fingerprint(const Run *run, const Execution *execution);
 
-/* Of the shape of its operators and the columns they name: literals and paths may change. */
+/* Of its operators and the columns that each names. False if no operator is known. */
 extern bool stage_structural_key(const Run *run, const Stage *stage, Digest *key);
 
-/* The same for a whole query; with no plan, of the names of its stages. */
+/* The same for a query, however Spark chose to join it; with no plan, of its stages' names. */
 extern Digest execution_structure(const Run *run, const Execution *execution);
 
 /* Whether all that the stage scans is a Delta table's transaction log. */

@@ -51,10 +51,11 @@ struct PlanNode
 	const char *name;	/* "SortMergeJoin(skew=true)" */
 	const char *op;		/* "SortMergeJoin" */
 	const char *detail; /* never NULL; as logged, so quote it only through secrets_excerpt() */
-	const struct ScanFields *scan; /* of a node that reads files, else NULL */
+	const struct ScanFields *scan; /* of a NODE_SCAN, else NULL */
 	const PlanNode *parent;
 	NodeMetric *metrics;
-	IntVec stage_ids; /* ascending */
+	IntVec stage_ids;  /* ascending */
+	int64_t reused_id; /* tells apart the subtrees that nodes reuse; else UNKNOWN */
 	int32_t metric_count;
 	int32_t node_id; /* its position in the plan as Spark printed it */
 	int32_t size;	 /* of its subtree, which is the nodes from this one on */
@@ -72,10 +73,12 @@ struct QueryPlan
 extern QueryPlan *plan_decode(Run *run, Arena *scratch, Str json, int max_nesting);
 
 /*
- * Once the log is read: drops the nodes that are not live, gives metrics their values, and sets
- * each node's stage_ids and each stage's plan_nodes and runs_python.
+ * Once the log is read: gives metrics their values, and sets each node's stage_ids, each stage's
+ * plan_nodes and runs_python, and the run's fingerprints.
  */
 extern void plans_link(Run *run);
+
+#define MERGE_COMMAND "MergeIntoCommand"
 
 /* The table that a MERGE writes to, if the start of its execution names it. Else NULL. */
 extern const char *plan_merge_target(Run *run, Arena *scratch, JsonString plan_description,
@@ -112,6 +115,7 @@ typedef uint32_t NodeKinds;
 #define KIND(kind) ((NodeKinds) 1 << (kind))
 #define PLUMBING_KINDS (KIND(NODE_CODEGEN) | KIND(NODE_ADAPTER))
 #define EXCHANGE_KINDS (KIND(NODE_SHUFFLE) | KIND(NODE_BROADCAST) | KIND(NODE_REUSED_EXCHANGE))
+#define SUBQUERY_KINDS (KIND(NODE_SUBQUERY) | KIND(NODE_REUSED_SUBQUERY))
 #define SHUFFLE_JOIN_KINDS (KIND(NODE_SORT_MERGE_JOIN) | KIND(NODE_SHUFFLED_HASH_JOIN))
 #define JOIN_KINDS                                                                                 \
 	(SHUFFLE_JOIN_KINDS | KIND(NODE_BROADCAST_HASH_JOIN) | KIND(NODE_NESTED_LOOP_JOIN) |           \

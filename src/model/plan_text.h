@@ -4,8 +4,6 @@
 
 #include "model/plan.h"
 
-typedef VEC(Str) StrVec;
-
 typedef enum JoinType
 {
 	JOIN_UNKNOWN,

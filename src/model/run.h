@@ -92,6 +92,7 @@ typedef struct Run
 	NameTable labels; /* hosts, localities and end reasons of tasks */
 	NameTable texts;  /* one copy of each name and call stack */
 	Totals totals;
+	struct Fingerprints *fingerprints;
 } Run;
 
 /* Reads a whole log. Raises an error if it is not an event log. */

@@ -1,0 +1,123 @@
+/* Questions about the nodes of a linked plan. */
+#include "model/plan.h"
+
+/* What Spark 2, Photon and RAPIDS call Spark's metrics. */
+static const struct
+{
+	const char *name;
+	const char *alias;
+} metric_aliases[] = {
+	{"data size", "data size (bytes)"},
+	{"data size", "num uncompressed bytes written"},
+	{"shuffle bytes written", "num bytes written"},
+	{"spill size", "num bytes spilled to disk due to memory pressure"},
+	{"number of output rows", "output rows"},
+	{"number of files read", "files read"},
+	{"number of partitions read", "partitions read"},
+	{"written output", "bytes of written output"},
+};
+
+bool
+plan_is_final_adaptive(const QueryPlan *plan)
+{
+	/* A command, such as a write, stands above the adaptive plan. */
+	vec_foreach (node, &plan->nodes)
+		if (node->kind == NODE_ADAPTIVE_PLAN)
+			return strstr(node->detail, "isFinalPlan=true") != NULL;
+		else if (node_is(node, EXCHANGE_KINDS | SUBQUERY_KINDS | KIND(NODE_CACHE_SCAN)))
+			break;
+	return false;
+}
+
+/* Whether it has just that many inputs. */
+static bool
+take_inputs(const PlanNode *node, const PlanNode **inputs, size_t wanted)
+{
+	size_t count = 0;
+
+	children_foreach (child, node)
+	{
+		if (node_is(child, SUBQUERY_KINDS))
+			continue;
+		if (count == wanted)
+			return false;
+		inputs[count++] = child;
+	}
+	return count == wanted;
+}
+
+const PlanNode *
+node_only_input(const PlanNode *node)
+{
+	const PlanNode *input;
+
+	return take_inputs(node, &input, 1) ? input : NULL;
+}
+
+bool
+node_two_inputs(const PlanNode *node, const PlanNode *sides[2])
+{
+	return take_inputs(node, sides, 2);
+}
+
+const PlanNode *
+node_descend(const PlanNode *node, NodeKinds through)
+{
+	const PlanNode *input;
+
+	while (node_is(node, through) && (input = node_only_input(node)))
+		node = input;
+	return node;
+}
+
+static int64_t
+metric_named(const PlanNode *node, const char *name)
+{
+	for (int32_t i = 0; i < node->metric_count; i++)
+		if (node->metrics[i].name[0] == name[0] && strcmp(node->metrics[i].name, name) == 0)
+			return node->metrics[i].value;
+	return UNKNOWN;
+}
+
+int64_t
+node_metric(const PlanNode *node, const char *name)
+{
+	int64_t value = metric_named(node, name);
+
+	if (node->metric_count == 0)
+		return UNKNOWN;
+	for (size_t i = 0; !is_known(value) && i < array_length(metric_aliases); i++)
+		if (metric_aliases[i].name[0] == name[0] && strcmp(metric_aliases[i].name, name) == 0)
+			value = metric_named(node, metric_aliases[i].alias);
+	return value;
+}
+
+bool
+node_in_stage(const PlanNode *node, int64_t stage_id)
+{
+	size_t low = 0;
+	size_t high = node->stage_ids.count;
+
+	while (low < high)
+	{
+		size_t middle = low + (high - low) / 2;
+
+		if (node->stage_ids.items[middle] < stage_id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < node->stage_ids.count && node->stage_ids.items[low] == stage_id;
+}
+
+IntVec
+nodes_stage_ids(Arena *arena, const PlanNodes *nodes)
+{
+	IntVec stage_ids = {0};
+
+	vec_foreach (node, nodes)
+		vec_foreach (stage_id, &(*node)->stage_ids)
+			vec_push(arena, &stage_ids, *stage_id);
+	sort_distinct(arena, &stage_ids);
+	return stage_ids;
+}

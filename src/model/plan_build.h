@@ -1,0 +1,17 @@
+/* What the files that build a plan share. */
+#ifndef MODEL_PLAN_BUILD_H
+#define MODEL_PLAN_BUILD_H
+
+#include "events/plan_info.h"
+#include "model/plan.h"
+
+/* Sets a node's name, op, kind and runs_python. */
+extern void node_name(Run *run, PlanNode *node, Str name);
+
+extern const struct ScanFields *scan_decode(Run *run, Arena *scratch, const PlanNode *node,
+											const PlanInfo *info);
+
+/* Drops all that is below each node whose place in "cut" is true. Moves the nodes. */
+extern void plan_prune(Arena *scratch, QueryPlan *plan, const bool *cut);
+
+#endif

@@ -1,0 +1,33 @@
+/* What a scan reads. */
+#ifndef MODEL_PLAN_SCAN_H
+#define MODEL_PLAN_SCAN_H
+
+#include "model/plan.h"
+
+/* Any text may be NULL. All are as logged, secrets included. */
+typedef struct ScanFields
+{
+	const char *path;			   /* the first, if there are several */
+	const char *partition_filters; /* lists in brackets, which may be cut short by "..." */
+	const char *data_filters;
+	bool reads_delta_log;
+
+	/* The table or directory, if it is known. Equal ids are the same pointer. */
+	const char *relation_id; /* "parquet:sales.orders" */
+	const char *relation;	 /* for people: "sales.orders" */
+	const char *format;
+} ScanFields;
+
+static inline bool
+node_reads_relation(const PlanNode *node)
+{
+	return node->scan && node->scan->relation_id;
+}
+
+static inline bool
+node_reads_delta_log(const PlanNode *node)
+{
+	return node->scan && node->scan->reads_delta_log;
+}
+
+#endif
