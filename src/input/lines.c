@@ -96,7 +96,7 @@ count_junk(LineReader *reader, size_t size)
 }
 
 /* A byte-order mark can start any line, where files were joined. */
-static Str
+Str
 line_trim(Str line)
 {
 	if (str_starts_with(line, BYTE_ORDER_MARK))

@@ -7,10 +7,10 @@
 static Stream *
 part_bytes(Decoding *decoding, const Part *part)
 {
-	const ZipEntry *entry = part->entry;
+	const ZipEntry *entry = &part->entry;
 	ByteSource *source = part->source;
 
-	if (entry)
+	if (part->in_zip)
 		return zip_entry_decoder(
 			stream_from_source(decoding, source, entry->offset, entry->stored_size),
 			entry->deflated, entry->crc);

@@ -18,7 +18,8 @@ typedef struct Part
 	const char *name;	/* a path, which goes on into archives as if they were directories */
 	ByteSource *source; /* NULL for a file that is opened only when its turn comes */
 	PathOpener opener;	/* for such a file */
-	const ZipEntry *entry;
+	bool in_zip;
+	ZipEntry entry;
 	int layers;		/* of codecs and archives around it */
 	Stream *opened; /* left by whoever looked at its start, so as not to decode that twice */
 } Part;
@@ -38,5 +39,8 @@ extern Stream *part_open(Arena *arena, const Limits *limits, Part *part);
 extern void part_close(Stream *stream);
 
 extern LineReader *reader_create(Arena *arena, const Limits *limits, Log *log);
+
+/* Without the white space around it, or a byte-order mark. */
+extern Str line_trim(Str line);
 
 #endif

@@ -6,6 +6,8 @@
 
 #include "base/number.h"
 
+#define IN_PROGRESS_SUFFIX ".inprogress"
+
 typedef struct MemorySource
 {
 	ByteSource source;
@@ -51,7 +53,9 @@ path_close(void *argument)
 {
 	OpenPath *file = argument;
 
-	if (file->descriptor >= 0)
+	if (file->listing)
+		closedir(file->listing);
+	else if (file->descriptor >= 0)
 		close(file->descriptor);
 }
 
@@ -86,12 +90,18 @@ path_open(Arena *arena, const char *path, PathOpener opener)
 	if (!file && errno == ENOENT && str_ends_with(str_of(path), IN_PROGRESS_SUFFIX))
 		file = open_renamed(arena, path, opener);
 	if (!file)
-		raise_error(ERROR_FILE,
-					errno == EACCES ? "The account that runs the server must be able to read it. "
-									  "Spark lets only the owner and the group read its logs."
-									: NULL,
-					"could not open \"%s\": %s", path, strerror(errno));
+		path_refuse(path);
 	if (!S_ISREG(file->status.st_mode) && !S_ISDIR(file->status.st_mode))
 		raise_error(ERROR_NOT_A_LOG, NULL, "\"%s\" is not a regular file or a directory", path);
 	return file;
+}
+
+void
+path_refuse(const char *path)
+{
+	const char *hint = "Spark lets only the owner and the group read its logs. Check that the "
+					   "account that runs the server is one of them.";
+
+	raise_error(ERROR_FILE, errno == EACCES ? hint : NULL, "could not open \"%s\": %s", path,
+				strerror(errno));
 }

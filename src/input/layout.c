@@ -1,0 +1,170 @@
+/*
+ * Spark numbers the parts of a rolling log in their names, Databricks in their first lines. Either
+ * way a part has a log and a number from 1, and the rest is the same for both.
+ */
+#include "input/layout.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "base/number.h"
+#include "input/names.h"
+
+#define DATABRICKS_HEADER "\"DBCEventLoggingListenerMetadata\""
+
+typedef struct Place
+{
+	const char *log; /* equal for the parts of one log; NULL for a file that is a whole log */
+	int64_t number;
+	bool compacted;
+} Place;
+
+static int64_t
+integer_member(const json_t *object, const char *key)
+{
+	const json_t *member = json_object_get(object, key);
+
+	return json_is_integer(member) ? json_integer_value(member) : UNKNOWN;
+}
+
+static void
+read_databricks_header(Candidate *candidate, Str line)
+{
+	json_t *header = json_loadb(line.bytes, line.length, 0, NULL);
+	int64_t rollover = integer_member(header, "Rollover Number");
+
+	if (rollover >= 0 && rollover < MOST_PARTS)
+	{
+		candidate->rollover = rollover;
+		candidate->context_id = integer_member(header, "SparkContext Id");
+	}
+	json_decref(header);
+}
+
+bool
+candidate_inspect(Candidate *candidate, Str head)
+{
+	Str line;
+
+	while (str_split(&head, '\n', &line))
+	{
+		line = line_trim(line);
+		if (!str_starts_with(line, "{") || !str_find(line, "\"Event\"") ||
+			!str_find(line, "Listener"))
+			continue;
+		if (str_find(line, DATABRICKS_HEADER))
+			read_databricks_header(candidate, line);
+		return true;
+	}
+	return false;
+}
+
+/* By name, but that Databricks' newest part follows the dated ones. */
+static int
+compare_candidates(const void *left, const void *right)
+{
+	const char *a = ((const Candidate *) left)->part.name;
+	const char *b = ((const Candidate *) right)->part.name;
+
+	for (; *a && *a == *b; a++)
+		b++;
+	if ((*a == '-') != (*b == '-'))
+		return *a == '-' ? -1 : 1;
+	return (unsigned char) *a - (unsigned char) *b;
+}
+
+/* "previous" is the place of the last Databricks part. */
+static Place
+place_of(Arena *arena, const Candidate *candidate, Place *previous)
+{
+	const char *name = path_base(candidate->part.name);
+	const char *folder = text_copy(arena, path_folder(candidate->part.name));
+	NameKind kind = name_kind(name);
+	RollingName rolling;
+
+	if (kind == NAME_ROLLING_PART && name_parse_rolling(name, &rolling))
+	{
+		/* Parts of several applications can lie loose together, but not in Spark's own folder. */
+		int length = is_rolling_folder(folder) ? 0 : (int) rolling.application.length;
+
+		return (Place){
+			text_format(arena, "%s/rolling %.*s", folder, length, rolling.application.bytes),
+			rolling.number, rolling.compacted};
+	}
+	if (is_known(candidate->rollover))
+		*previous =
+			(Place){text_format(arena, "%s/context %" PRId64, folder, candidate->context_id),
+					candidate->rollover + 1};
+	else if (kind != NAME_DATABRICKS_OLDER && kind != NAME_DATABRICKS_NEWEST)
+		return (Place){.number = 1};
+	else if (previous->log && str_is(path_folder(previous->log), folder))
+		previous->number++;
+	else
+		*previous = (Place){text_format(arena, "%s/context", folder), 1};
+	return *previous;
+}
+
+/* Orders by number, and a compacted part after the one whose number it took. */
+static int64_t
+place_key(Place place)
+{
+	return 2 * place.number + place.compacted;
+}
+
+/* Takes the parts as place_key() and an index into the candidates. */
+static void
+log_assemble(Arena *arena, Log *log, KeyedVec *order, const Candidate *candidates)
+{
+	int64_t last_number = 0;
+
+	sort_keyed(arena, order->items, order->count);
+	vec_foreach (item, order)
+	{
+		int64_t number = item->key / 2;
+
+		/* A compacted part stands for all before it, which may not have been deleted yet. */
+		if (item->key % 2 == 1)
+		{
+			log->parts.count = 0;
+			log->report.missing_parts = 0;
+			log->report.compacted = true;
+		}
+		else if (number == last_number)
+			continue;
+		else
+			log->report.missing_parts += number - last_number - 1;
+		last_number = number;
+		vec_push(arena, &log->parts, candidates[item->value].part);
+	}
+}
+
+void
+layout_group(Arena *arena, CandidateVec *candidates, LogVec *logs)
+{
+	Arena *scratch = arena_child(arena);
+	KeyedVec *orders = arena_array(scratch, KeyedVec, candidates->count);
+	NameTable identities = {0};
+	Place previous = {0};
+	size_t first_log = logs->count;
+
+	if (candidates->count > 1)
+		qsort(candidates->items, candidates->count, sizeof(Candidate), compare_candidates);
+	for (size_t i = 0; i < candidates->count; i++)
+	{
+		const char *name = candidates->items[i].part.name;
+		Place place = place_of(scratch, &candidates->items[i], &previous);
+		const char *identity = place.log ? place.log : text_format(scratch, "%zu", i);
+		int64_t index = names_add(scratch, &identities, str_of(identity));
+
+		host_check_interrupts();
+		if (orders[index].count == 0)
+			vec_add(arena, logs)->report.name =
+				place.log ? text_copy(arena, path_folder(name)) : name;
+		vec_push(scratch, &orders[index], (Keyed){place_key(place), (int64_t) i});
+	}
+	for (size_t i = 0; i < identities.names.count; i++)
+		log_assemble(arena, &logs->items[first_log + i], &orders[i], candidates->items);
+	arena_destroy(scratch);
+}

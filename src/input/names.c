@@ -1,0 +1,93 @@
+/* The file names of Spark and Databricks, and those that other tools leave beside them. */
+#include "input/names.h"
+
+#include <fnmatch.h>
+
+#include "base/number.h"
+
+#define ROLLING_PART_PREFIX "events_"
+#define DIGIT "[0-9]"
+
+/* The first that matches decides. */
+static const struct
+{
+	const char *pattern;
+	NameKind kind;
+} patterns[] = {
+	{".*", NAME_LITTER},
+	{"_SUCCESS", NAME_LITTER},
+	{"_temporary", NAME_LITTER},
+	{"__MACOSX", NAME_LITTER},
+	{"Thumbs.db", NAME_LITTER},
+	{"README*", NAME_LITTER},
+	{"stdout*", NAME_LITTER},
+	{"stderr*", NAME_LITTER},
+	{"log4j*", NAME_LITTER},
+	{"*.md", NAME_LITTER},
+	{"*.crc", NAME_LITTER},
+	{"*._COPYING_", NAME_LITTER},
+	{"*_$folder$", NAME_LITTER},
+	{"*.compact.inprogress*", NAME_LITTER},
+	{"*.zip", NAME_OTHER},
+	{"appstatus_*", NAME_ROLLING_MARKER},
+	{"eventlog-" DIGIT DIGIT DIGIT DIGIT "-*--" DIGIT "*", NAME_DATABRICKS_OLDER},
+	{"eventlog", NAME_DATABRICKS_NEWEST},
+	{"eventlog.*", NAME_DATABRICKS_NEWEST},
+};
+
+const char *
+path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+Str
+path_folder(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return str_between(path, slash ? slash : path);
+}
+
+NameKind
+name_kind(const char *name)
+{
+	RollingName rolling;
+
+	if (name[0] == '\0')
+		return NAME_LITTER;
+	for (size_t i = 0; i < array_length(patterns); i++)
+		if (fnmatch(patterns[i].pattern, name, 0) == 0)
+			return patterns[i].kind;
+	return name_parse_rolling(name, &rolling) ? NAME_ROLLING_PART : NAME_OTHER;
+}
+
+bool
+name_parse_rolling(const char *name, RollingName *rolling)
+{
+	Str rest;
+	Str digits;
+
+	if (!text_starts_with(name, ROLLING_PART_PREFIX))
+		return false;
+	rest = str_of(name + strlen(ROLLING_PART_PREFIX));
+	str_split(&rest, '_', &digits);
+	rolling->number = str_to_integer(digits);
+
+	/* A date in place of the number is part of the name that someone gave a whole log. */
+	if (!rest.bytes || rolling->number < 1 || rolling->number > MOST_PARTS)
+		return false;
+
+	/* Spark keeps dots and spaces out of the application's name, so they start a suffix. */
+	rolling->application = (Str){rest.bytes, strcspn(rest.bytes, ". ")};
+	rolling->compacted = text_contains(rest.bytes, ".compact");
+	return true;
+}
+
+bool
+is_rolling_folder(const char *path)
+{
+	return text_starts_with(path_base(path), "eventlog_v2_");
+}

@@ -1,0 +1,194 @@
+/* A breadth-first walk that holds one directory open at a time. */
+#include "input/walk.h"
+
+#include <dirent.h>
+#include <errno.h>
+
+#include "base/map.h"
+#include "base/number.h"
+#include "input/names.h"
+#include "input/source.h"
+
+#define US_PER_SECOND 1e6
+#define NS_PER_US 1000
+
+typedef struct Walk
+{
+	Arena *arena;
+	Arena *scratch; /* for one directory */
+	PathOpener opener;
+	LogVisitor visit;
+	void *context;
+	TextVec queue;
+	NameTable entered; /* device and inode numbers */
+} Walk;
+
+typedef struct ListedFile
+{
+	const char *path;
+	NameKind kind;
+	int64_t size;
+	int64_t modified_us;
+} ListedFile;
+
+typedef struct Listing
+{
+	VEC(ListedFile) files;
+	TextVec folders;
+	size_t counts[NAME_KINDS];
+	bool has_eventlog_folder;
+} Listing;
+
+static ListedFile
+listed_file(const char *path, NameKind kind, const struct stat *status)
+{
+	int64_t seconds_us = as_integer((double) status->st_mtim.tv_sec * US_PER_SECOND);
+
+	return (ListedFile){path, kind, status->st_size,
+						saturating_add(seconds_us, status->st_mtim.tv_nsec / NS_PER_US)};
+}
+
+static void
+list_entry(Walk *walk, const OpenPath *folder, const char *name, Listing *listing)
+{
+	NameKind kind = name_kind(name);
+	struct stat status;
+	const char *path;
+
+	if (kind == NAME_LITTER)
+		return;
+	path = text_format(walk->scratch, "%s%s%s", folder->source.name,
+					   text_is(folder->source.name, "/") ? "" : "/", name);
+
+	/* Opening it will tell what is wrong, or find that Spark has just renamed it. */
+	if (fstatat(folder->descriptor, name, &status, 0) != 0)
+		memset(&status, 0, sizeof(status));
+	if (S_ISDIR(status.st_mode))
+	{
+		listing->has_eventlog_folder |= text_is(name, "eventlog");
+		vec_push(walk->scratch, &listing->folders, path);
+		return;
+	}
+	listing->counts[kind]++;
+	vec_push(walk->scratch, &listing->files, listed_file(path, kind, &status));
+}
+
+/* Lists nothing for a directory that was entered before. False, with errno set, on failure. */
+static bool
+list_folder(Walk *walk, const char *path, Listing *listing)
+{
+	OpenPath *folder = path_try_open(walk->scratch, path, walk->opener);
+	size_t entered_before = walk->entered.names.count;
+	uint64_t identity[2];
+	struct dirent *entry;
+
+	if (!folder || !(folder->listing = fdopendir(folder->descriptor)))
+		return false;
+	identity[0] = folder->status.st_dev;
+	identity[1] = folder->status.st_ino;
+	names_add(walk->arena, &walk->entered, (Str){(const char *) identity, sizeof(identity)});
+	if (walk->entered.names.count == entered_before)
+		return true;
+	while (errno = 0, (entry = readdir(folder->listing)))
+	{
+		host_check_interrupts();
+		list_entry(walk, folder, entry->d_name, listing);
+	}
+	return errno == 0;
+}
+
+/* FOUND_FILE if the directory is not itself a log. */
+static FoundKind
+folder_kind(const Listing *listing)
+{
+	const size_t *counts = listing->counts;
+
+	if (counts[NAME_ROLLING_PART] > 0 ||
+		(counts[NAME_ROLLING_MARKER] > 0 && counts[NAME_OTHER] == 0))
+		return FOUND_ROLLING;
+
+	/* Among other logs, a file that happens to be called "eventlog" is one of them. */
+	if (counts[NAME_DATABRICKS_OLDER] > 0 ||
+		(counts[NAME_DATABRICKS_NEWEST] > 0 && counts[NAME_OTHER] == 0))
+		return FOUND_DATABRICKS;
+	return FOUND_FILE;
+}
+
+static bool
+belongs_to(FoundKind folder, NameKind file)
+{
+	return folder != FOUND_FILE && file != NAME_OTHER;
+}
+
+static bool
+visit_file(Walk *walk, const ListedFile *file)
+{
+	FoundLog found = {.path = file->path, .size = file->size, .modified_us = file->modified_us};
+
+	host_check_interrupts();
+	return walk->visit(&found, walk->context);
+}
+
+static bool
+visit_logs(Walk *walk, const char *path, const Listing *listing)
+{
+	FoundLog whole = {.kind = folder_kind(listing), .path = path};
+
+	vec_foreach (file, &listing->files)
+		if (belongs_to(whole.kind, file->kind))
+		{
+			accumulate(&whole.size, file->size);
+			whole.modified_us = larger(whole.modified_us, file->modified_us);
+			if (file->kind != NAME_ROLLING_MARKER)
+				vec_push(walk->scratch, &whole.parts, file->path);
+		}
+	if (whole.kind != FOUND_FILE && !walk->visit(&whole, walk->context))
+		return false;
+	vec_foreach (file, &listing->files)
+		if (!belongs_to(whole.kind, file->kind) && file->kind != NAME_ROLLING_MARKER &&
+			!visit_file(walk, file))
+			return false;
+	return true;
+}
+
+static bool
+walk_folder(Walk *walk, const char *path)
+{
+	/* What Databricks delivers beside the event logs of a cluster. */
+	static const char *const cluster_output[] = {"driver", "executor", "init_scripts", NULL};
+	Listing listing = {0};
+
+	host_check_interrupts();
+	arena_reset(walk->scratch);
+	if (!list_folder(walk, path, &listing))
+		return walk->visit(&(FoundLog){.kind = FOUND_UNREADABLE, .path = path, .error = errno},
+						   walk->context);
+	vec_foreach (folder, &listing.folders)
+		if (!listing.has_eventlog_folder || !text_is_one_of(path_base(*folder), cluster_output))
+			vec_push(walk->arena, &walk->queue, text_copy(walk->arena, str_of(*folder)));
+	return visit_logs(walk, path, &listing);
+}
+
+void
+walk_logs(Arena *arena, const char *root, PathOpener opener, LogVisitor visit, void *context)
+{
+	Walk walk = {.arena = arena_child(arena), .opener = opener, .visit = visit, .context = context};
+	OpenPath *opened = path_open(walk.arena, root, opener);
+	Str name = str_of(root);
+
+	walk.scratch = arena_child(walk.arena);
+	while (name.length > 1 && str_ends_with(name, "/"))
+		name.length--;
+	if (S_ISDIR(opened->status.st_mode))
+		vec_push(walk.arena, &walk.queue, text_copy(walk.arena, name));
+	else
+	{
+		ListedFile file = listed_file(root, NAME_OTHER, &opened->status);
+
+		visit_file(&walk, &file);
+	}
+	for (size_t i = 0; i < walk.queue.count; i++)
+		if (!walk_folder(&walk, walk.queue.items[i]))
+			break;
+	arena_destroy(walk.arena);
+}
