@@ -1,0 +1,94 @@
+/* Advice on holding fewer cores, in the terms of the platform that the run was on. */
+#include "detect/app/capacity.h"
+
+#include "detect/evidence.h"
+
+#define DYNAMIC_ALLOCATION "spark.dynamicAllocation.enabled"
+#define MIN_EXECUTORS "spark.dynamicAllocation.minExecutors"
+#define MAX_EXECUTORS "spark.dynamicAllocation.maxExecutors"
+
+Scaling
+scaling_of(const Run *run)
+{
+	if (run->is_local)
+		return SCALING_LOCAL;
+	if (run->is_databricks)
+		return SCALING_DATABRICKS;
+	return conf_is_true(&run->conf, DYNAMIC_ALLOCATION) ? SCALING_DYNAMIC : SCALING_STATIC;
+}
+
+void
+evidence_dynamic_allocation(const Run *run, Finding *finding)
+{
+	evidence_text(finding->evidence, "dynamic_allocation",
+				  conf_is_true(&run->conf, DYNAMIC_ALLOCATION) ? "on" : "off");
+}
+
+/* The property that bounds the cores of the run. */
+static const char *
+size_property(const Run *run)
+{
+	if (run->totals.peak_executors == 1)
+		return "spark.executor.cores";
+	if (scaling_of(run) == SCALING_DYNAMIC)
+		return MAX_EXECUTORS;
+	if (text_starts_with(conf_text(&run->conf, "spark.master"), "spark://"))
+		return "spark.cores.max";
+	return "spark.executor.instances";
+}
+
+static void
+advise_static(const Run *run, Finding *finding)
+{
+	/* Micro-batches come too often for an executor to reach its idle timeout. */
+	if (run->is_streaming)
+		advise(finding, "Lower %s, as far as batches still finish within their trigger interval.",
+			   size_property(run));
+	else
+	{
+		remedy_set(finding, DYNAMIC_ALLOCATION, "true");
+		advise(finding,
+			   "Either turn on " DYNAMIC_ALLOCATION
+			   ", so that idle executors are given back, or lower %s.",
+			   size_property(run));
+	}
+	remedy_decrease(finding, size_property(run));
+}
+
+static void
+advise_dynamic(const Run *run, Finding *finding)
+{
+	remedy_decrease(finding, size_property(run));
+	if (conf_integer(&run->conf, MIN_EXECUTORS) > 0)
+	{
+		remedy_decrease(finding, MIN_EXECUTORS);
+		advise(finding, "Lower %s, and " MIN_EXECUTORS ", which keeps executors that have no work.",
+			   size_property(run));
+	}
+	else
+		advise(finding, "Lower %s: dynamic allocation took more cores than the run kept busy.",
+			   size_property(run));
+}
+
+void
+advise_less_capacity(const Run *run, Finding *finding)
+{
+	switch (scaling_of(run))
+	{
+		case SCALING_LOCAL:
+			advise(finding, "This is a local run: a machine with fewer cores would do, unless the "
+							"work can be split into more tasks.");
+			break;
+		case SCALING_DATABRICKS:
+			remedy_code(finding, "Give the cluster fewer or smaller workers.");
+			advise(finding, "Give the cluster fewer or smaller workers, or let it autoscale from a "
+							"lower minimum.");
+			break;
+		case SCALING_STATIC:
+			advise_static(run, finding);
+			break;
+		case SCALING_DYNAMIC:
+			advise_dynamic(run, finding);
+			break;
+	}
+}

@@ -1,0 +1,111 @@
+/* coldStart: the first stage waited for the first executor. */
+#include "base/units.h"
+#include "detect/app/capacity.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+
+enum
+{
+	GAP_SECONDS
+};
+
+static const Threshold thresholds[] = {
+	[GAP_SECONDS] = {"gap_seconds",
+					 {30},
+					 0,
+					 "The longest wait for an executor that is no finding."},
+	{0},
+};
+
+/* INT64_MAX if no stage was submitted. */
+static int64_t
+first_submission(const Run *run)
+{
+	int64_t first = INT64_MAX;
+
+	vec_foreach (stage, &run->stages)
+		if ((*stage)->submitted_at > 0)
+			first = smaller(first, (*stage)->submitted_at);
+	return first;
+}
+
+/* When, from that time on, there first was an executor. UNKNOWN if the log does not show it. */
+static int64_t
+first_executor_time(const Run *run, int64_t from)
+{
+	int64_t first = INT64_MAX;
+	bool some_unannounced = false;
+
+	vec_foreach (executor, &run->executors)
+	{
+		if (executor->added_at <= 0)
+			some_unannounced = true;
+		else if (!is_known(executor->removed_at) || executor->removed_at > from)
+			first = smaller(first, larger(executor->added_at, from));
+	}
+	return first == INT64_MAX || (some_unannounced && first > from) ? UNKNOWN : first;
+}
+
+static void
+advise_warm_start(const Run *run, Finding *finding)
+{
+	if (scaling_of(run) == SCALING_DYNAMIC)
+	{
+		remedy_increase(finding, "spark.dynamicAllocation.minExecutors");
+		remedy_increase(finding, "spark.dynamicAllocation.initialExecutors");
+		advise(finding, "Raise spark.dynamicAllocation.initialExecutors or minExecutors, so that "
+						"executors start while the driver does.");
+	}
+	else if (scaling_of(run) == SCALING_DATABRICKS)
+		advise(finding, "Take the workers from a pool that keeps idle instances.");
+	else
+		advise(finding, "They were requested at start-up, so look at the cluster manager: a full "
+						"queue, nodes that had to be started, or a large image to pull.");
+}
+
+static void
+check_run(Check *check)
+{
+	const Run *run = check->run;
+	int64_t submitted_at = first_submission(run);
+	int64_t ready_at = first_executor_time(run, submitted_at);
+	double gap_ms = as_double(ready_at) - (double) submitted_at;
+	Finding *finding;
+
+	if (run->is_local)
+		return;
+	if (run->compacted)
+		check->not_run = "dataUnavailable";
+	else if (submitted_at == INT64_MAX)
+		check->not_run = "noFinishedStage";
+	else if (!is_known(ready_at))
+		check->not_run = "noExecutors";
+	if (check->not_run || gap_ms / MS_PER_SECOND <= threshold(check, GAP_SECONDS))
+		return;
+
+	finding = report_run(check, "startupGapSeconds", round_to(gap_ms / MS_PER_SECOND, 0));
+	finding->severity = SEVERITY_WARNING;
+	finding->estimate.basis = BASIS_SERIAL;
+	finding->estimate.method = METHOD_MEASURED;
+	finding->estimate.wall_clock_low_ms = gap_ms;
+	finding->estimate.wall_clock_high_ms = gap_ms;
+	evidence_dynamic_allocation(run, finding);
+	advise(finding, "The first stage waited %s for executors.",
+		   format_duration(check->arena, gap_ms));
+	advise_warm_start(run, finding);
+}
+
+const Detector cold_start_detector = {
+	.type = "coldStart",
+	.scope = SCOPE_APP,
+	.order = 210,
+	.fix_effort = "code",
+	.thresholds = thresholds,
+	.meaning = "The first stage was ready before any executor was, and had to wait.",
+	.fires_when = "No executor is alive when the first stage is submitted, and the first one "
+				  "arrives more than gap_seconds later. The driver's own start-up does not count.",
+	.estimate = "The whole wait, as measured: no task could run during it.",
+	.what_to_do = "Under dynamic allocation, start with some executors. Otherwise find out why the "
+				  "cluster manager was slow to grant them.",
+	.check_run = check_run,
+};

@@ -1,0 +1,48 @@
+/* incompleteRun: the log stops before the application did. */
+#include "base/units.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+
+static void
+check_run(Check *check)
+{
+	const Run *run = check->run;
+	int64_t unfinished_jobs = (int64_t) run->jobs.count - run->totals.total_jobs;
+	Finding *finding;
+
+	if (is_known(run->end_time))
+		return;
+
+	/* Databricks logs no end, so only work that was left running shows a cut. */
+	if (run->is_databricks && unfinished_jobs == 0 && !run->truncated)
+		return;
+
+	finding = report_run(check, "applicationEnd", NAN);
+	finding->value_text = "missing";
+	finding->severity = SEVERITY_WARNING;
+	evidence_integer(finding->evidence, "unfinished_jobs", unfinished_jobs);
+	evidence_bool(finding->evidence, "truncated", run->truncated);
+	if (unfinished_jobs > 0)
+		advise(finding, "The log stops with %s still running.",
+			   format_count(check->arena, (double) unfinished_jobs, "job"));
+	else
+		advise(finding, "The log stops before the application's end.");
+	advise(finding,
+		   "The application is still running, its driver died, or the copy is cut short, so every "
+		   "figure covers only the recorded part. Load the log again once it is whole.");
+}
+
+const Detector incomplete_run_detector = {
+	.type = "incompleteRun",
+	.scope = SCOPE_APP,
+	.order = 200,
+	.fix_effort = "code",
+	.meaning =
+		"The log stops before the application did, so every figure covers a part of the run.",
+	.fires_when = "The log has no application end. Databricks never writes one, so there the log "
+				  "must also be cut inside a line or leave a job running.",
+	.estimate = "There is none: this describes the log, not the job.",
+	.what_to_do = "Load the log again when the application has ended. If it has, look for why its "
+				  "driver died.",
+	.check_run = check_run,
+};
