@@ -5,6 +5,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdbool.h>
 
