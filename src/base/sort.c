@@ -80,6 +80,24 @@ sort_keyed(Arena *arena, Keyed *items, size_t count)
 		radix_sort(arena, items, count, least, (uint64_t) most - (uint64_t) least);
 }
 
+void
+sort_by_order(Arena *arena, KeyedVec *order, void *items, size_t item_size)
+{
+	size_t size = order->count * item_size;
+	char *unsorted;
+
+	if (order->count < 2)
+		return;
+	unsorted = memcpy(arena_resize(arena, NULL, 0, size), items, size);
+	sort_keyed(arena, order->items, order->count);
+	for (size_t i = 0; i < order->count; i++)
+		memcpy((char *) items + i * item_size,
+			   unsorted + (size_t) order->items[i].value * item_size, item_size);
+	arena_resize(arena, unsorted, size, 0);
+	order->count = 0;
+	vec_trim(arena, order);
+}
+
 int64_t
 sort_key_of(double value)
 {

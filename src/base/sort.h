@@ -22,6 +22,21 @@ typedef struct Quantiles
 /* Ascending. The arena is only borrowed. */
 extern void sort_keyed(Arena *arena, Keyed *items, size_t count);
 
+/* Sorts a vector by a key, which is an expression in "item", a pointer to each item in turn. */
+#define vec_sort_by(arena, vec, item, key)                                                         \
+	do                                                                                             \
+	{                                                                                              \
+		KeyedVec order_ = {0};                                                                     \
+                                                                                                   \
+		vec_reserve(arena, &order_, (vec)->count);                                                 \
+		vec_foreach (item, vec)                                                                    \
+			order_.items[order_.count++] = (Keyed){key, (item) - (vec)->items};                    \
+		sort_by_order(arena, &order_, (vec)->items, sizeof(*(vec)->items));                        \
+	} while (0)
+
+/* The work of vec_sort_by(). Frees the order. */
+extern void sort_by_order(Arena *arena, KeyedVec *order, void *items, size_t item_size);
+
 /* A key that orders doubles; use sort_key_of(-x) for descending order. */
 extern int64_t sort_key_of(double value);
 

@@ -154,6 +154,25 @@ text_clip(Arena *arena, const char *text, size_t characters)
 }
 
 const char *
+text_on_one_line(Arena *arena, Str str)
+{
+	TextBuffer words = {.arena = arena};
+
+	str = str_trim(str);
+	if (str.length == 0)
+		return NULL;
+	vec_reserve(arena, &words.bytes, str.length + 1);
+	for (size_t i = 0; i < str.length; i++)
+	{
+		if (!is_space(str.bytes[i]))
+			buffer_append_char(&words, str.bytes[i]);
+		else if (!is_space(str.bytes[i - 1]))
+			buffer_append_char(&words, ' ');
+	}
+	return buffer_text(&words);
+}
+
+const char *
 text_repair(Arena *arena, Str bytes)
 {
 	TextBuffer buffer = {.arena = arena};

@@ -120,6 +120,9 @@ extern const char *text_format(Arena *arena, const char *format, ...) PRINTF_LIK
 /* At most that many characters, counting the "..." that marks a cut. NULL gives NULL. */
 extern const char *text_clip(Arena *arena, const char *text, size_t characters);
 
+/* Trimmed, with one space for each run of white space. NULL if nothing is left. */
+extern const char *text_on_one_line(Arena *arena, Str str);
+
 /* The bytes as text, with U+FFFD for each one that is NUL or not valid UTF-8. */
 extern const char *text_repair(Arena *arena, Str bytes);
 

@@ -91,6 +91,9 @@ extern bool reaches_share(const Check *check, double ms, double fraction);
  */
 extern bool stage_is_short(const Check *check, const Stage *stage, double fraction);
 
+/* How many times its own duration the whole loop that a stage is in takes; 1 outside a loop. */
+extern double stage_loop_factor(const Check *check, const Stage *stage);
+
 /* Each adds a finding and returns it to be filled in. */
 extern Finding *report_stage(Check *check, const Stage *stage, const char *metric, double value);
 extern Finding *report_execution(Check *check, const Execution *execution, const char *metric,

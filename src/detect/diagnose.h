@@ -22,7 +22,7 @@ typedef struct Diagnosis
 	TextVec tuned_detectors;
 	bool clean; /* no job failed, nothing was found and every check could run */
 
-	double *loop_ms; /* by Stage.position: the total duration of the stages like it */
+	double *loop_factors; /* by Stage.position */
 } Diagnosis;
 
 extern Diagnosis *diagnose_run(const Run *run, const Tuning *tuning);

@@ -37,6 +37,9 @@ extern bool remedy_set(Finding *finding, const char *key, const char *value);
 
 /* For the framework: an empty object or array that lasts as long as the arena, and its text. */
 extern Evidence *evidence_root(Arena *arena, bool is_array);
-extern const char *evidence_serialize(Arena *arena, const Evidence *root);
+extern const char *evidence_serialize(Arena *arena, Evidence *root);
+
+/* Whatever is put here is released with the arena. */
+extern Evidence **evidence_holder(Arena *arena);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef DETECT_FINDING_H
 #define DETECT_FINDING_H
 
+#include "base/digest.h"
 #include "estimate/estimate.h"
 #include "estimate/replay.h"
 
@@ -57,7 +58,8 @@ typedef struct Finding
 	FixList fixes;		 /* of every occurrence */
 	int64_t occurrences; /* like findings folded into this one */
 	double expected_saving_ms;
-	const char *finding_key;
+	Digest key;
+	const char *finding_key; /* the same, as text */
 	const char *evidence_json;
 	const char *remediation_json;
 	const char *tuned_thresholds_json; /* NULL if none was tuned */

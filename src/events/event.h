@@ -10,8 +10,7 @@
 
 typedef enum EventKind
 {
-	EVENT_BROKEN,  /* not a JSON object */
-	EVENT_FOREIGN, /* an object, but no event */
+	EVENT_BROKEN, /* not a JSON object that names an event */
 	EVENT_IGNORED,
 	EVENT_LOG_START,
 	EVENT_DATABRICKS_METADATA,

@@ -22,6 +22,7 @@ struct Job
 	int64_t job_id;
 	int64_t submitted_at;
 	int64_t completed_at;
+	bool started; /* its start is in the log */
 	JobResult result;
 	const char *exception_message;
 	IntVec stage_ids; /* skipped ones too */
@@ -65,6 +66,7 @@ typedef struct Run
 
 	/* The condition of the log. */
 	int64_t decoded_bytes;
+	int64_t event_count;
 	int64_t skipped_lines;
 	int64_t lost_events; /* at least so many are missing from its middle */
 	bool truncated;

@@ -113,6 +113,7 @@ typedef struct Stage
 	const char *failure_reason;
 	const char *pool; /* of the FAIR scheduler */
 	StageStatus status;
+	bool announced; /* its submission is in the log */
 	IntVec parent_ids;
 	int64_t planned_tasks; /* these three may be UNKNOWN */
 	int64_t submitted_at;

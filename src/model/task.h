@@ -3,7 +3,7 @@
 #define MODEL_TASK_H
 
 #include "base/number.h"
-#include "base/vec.h"
+#include "base/sort.h"
 
 typedef enum __attribute__((packed)) Outcome
 {
@@ -105,6 +105,22 @@ task_duration(const Task *task)
 {
 	return task_is_timed(task) ? task->finish - task->launch : 0;
 }
+
+static inline int64_t
+task_bytes_read(const Task *task)
+{
+	return saturating_add(task->input_bytes, task->shuffle_read);
+}
+
+static inline int64_t
+task_records_read(const Task *task)
+{
+	return saturating_add(task->input_records, task->shuffle_read_records);
+}
+
+/* The arena is only borrowed. */
+extern Quantiles tasks_quantiles(Arena *arena, const TaskList *tasks,
+								 int64_t (*figure)(const Task *));
 
 extern const char *outcome_name(Outcome outcome);
 extern void sums_add_task(TaskSums *sums, const Task *task);

@@ -1,0 +1,114 @@
+/* What detectors call to test their floors and to report. */
+#include "detect/diagnose.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+
+const char *
+severity_name(Severity severity)
+{
+	static const char *const names[] = {"info", "warning", "critical"};
+
+	return names[severity];
+}
+
+const char *
+confidence_name(Confidence confidence)
+{
+	static const char *const names[] = {NULL, "low", "medium", "high"};
+
+	return names[confidence];
+}
+
+Confidence
+confidence_between(bool low, bool high)
+{
+	if (low)
+		return CONFIDENCE_LOW;
+	return high ? CONFIDENCE_HIGH : CONFIDENCE_MEDIUM;
+}
+
+const Check *
+check_of(const Check *check, const Detector *other)
+{
+	return &check->diagnosis->checks[detector_number(other)];
+}
+
+bool
+reaches_share(const Check *check, double ms, double fraction)
+{
+	return !is_known(check->run->run_ms) || ms >= fraction * (double) check->run->run_ms;
+}
+
+double
+stage_loop_factor(const Check *check, const Stage *stage)
+{
+	return check->diagnosis->loop_factors[stage->position];
+}
+
+bool
+stage_is_short(const Check *check, const Stage *stage, double fraction)
+{
+	return stage_has_window(stage) &&
+		   !reaches_share(check, (double) stage->duration_ms * stage_loop_factor(check, stage),
+						  fraction);
+}
+
+Finding *
+report_run(Check *check, const char *metric, double value)
+{
+	Diagnosis *diagnosis = check->diagnosis;
+	Finding *finding = arena_new(check->arena, Finding);
+
+	*finding = (Finding){
+		.detector = check->detector,
+		.arena = check->arena,
+		.conf = &check->run->conf,
+		.metric = metric,
+		.value = value,
+		.estimate = estimate_informational(),
+		.evidence = evidence_root(check->arena, false),
+		.remediation = evidence_root(check->arena, true),
+		.occurrences = 1,
+		.expected_saving_ms = NAN,
+	};
+	vec_push(check->arena, &diagnosis->findings, finding);
+	return finding;
+}
+
+Finding *
+report_execution(Check *check, const Execution *execution, const char *metric, double value)
+{
+	Finding *finding = report_run(check, metric, value);
+
+	finding->execution = execution;
+	if (execution)
+		finding->conf = &execution->conf;
+	return finding;
+}
+
+Finding *
+report_stage(Check *check, const Stage *stage, const char *metric, double value)
+{
+	Finding *finding = report_execution(check, stage->execution, metric, value);
+
+	finding->stage = stage;
+	vec_push(check->arena, &finding->stage_ids, stage->stage_id);
+	return finding;
+}
+
+void
+advise(Finding *finding, const char *format, ...)
+{
+	TextBuffer advice = {.arena = finding->arena};
+	va_list arguments;
+
+	if (finding->advice)
+	{
+		buffer_append(&advice, str_of(finding->advice));
+		buffer_append_char(&advice, ' ');
+	}
+	va_start(arguments, format);
+	buffer_vformat(&advice, format, arguments);
+	va_end(arguments);
+	finding->advice = buffer_text(&advice);
+}

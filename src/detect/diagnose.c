@@ -1,0 +1,217 @@
+/* The pipeline from a run to its findings. */
+#include "detect/diagnose.h"
+
+#include "detect/evidence.h"
+#include "detect/loops.h"
+#include "detect/ranking.h"
+#include "detect/registry.h"
+#include "model/fingerprint.h"
+#include "model/secrets.h"
+
+#define LOCATION_LENGTH 120
+
+static void
+check_stages(Check *check)
+{
+	bool any_finished = false;
+
+	vec_foreach (stage, &check->run->stages)
+	{
+		host_check_interrupts();
+		if (!stage_is_finished(*stage))
+			continue;
+		any_finished = true;
+		check->detector->check_stage(check, *stage);
+	}
+	if (!any_finished)
+		check->not_run = "noFinishedStage";
+}
+
+static void
+check_executions(Check *check)
+{
+	bool any_plan = false;
+
+	vec_foreach (execution, &check->run->executions)
+	{
+		host_check_interrupts();
+		if (!(*execution)->plan)
+			continue;
+		any_plan = true;
+		check->detector->check_execution(check, *execution);
+	}
+
+	/* A run with no SQL passes. One whose SQL was not logged does not. */
+	vec_foreach (job, &check->run->jobs)
+		if (!any_plan && is_known((*job)->sql_execution_id))
+			check->not_run = "noSqlPlan";
+}
+
+static void
+run_check(Check *check)
+{
+	const Detector *detector = check->detector;
+
+	if (detector->needs_whole_run && !is_known(check->run->app_duration_ms))
+		check->not_run = "incompleteRun";
+	else if (detector->needs_whole_run && run_has_gaps(check->run))
+		check->not_run = "lostEvents";
+	else if (detector->check_stage)
+		check_stages(check);
+	else if (detector->check_execution)
+		check_executions(check);
+	else
+		detector->check_run(check);
+}
+
+static int64_t
+claim_on(const Detector *detector, const Stage *stage)
+{
+	return (int64_t) (stage->position * detector_count + detector_number(detector));
+}
+
+/* Drops each finding that yields to another on the same stage. */
+static void
+suppress(Arena *arena, FindingList *findings)
+{
+	IntMap claimed = {0};
+	size_t kept = 0;
+
+	vec_foreach (finding, findings)
+		if ((*finding)->stage)
+			*map_slot(arena, &claimed, claim_on((*finding)->detector, (*finding)->stage)) = true;
+	vec_foreach (finding, findings)
+	{
+		const Detector *superior = (*finding)->detector->yields_to;
+
+		if (!superior || !(*finding)->stage ||
+			!is_known(map_get(&claimed, claim_on(superior, (*finding)->stage))))
+			findings->items[kept++] = *finding;
+	}
+	findings->count = kept;
+}
+
+/* Stored and compared for years, like the fingerprints in it: its definition is frozen. */
+static Digest
+key_of(const Run *run, const Finding *finding)
+{
+	Digest key = digest_add(EMPTY_DIGEST, str_of(finding->detector->type));
+
+	key = digest_add(key, str_of(finding->rule));
+	key = digest_add(key, str_of(finding->subject));
+	if (finding->stage)
+		return digest_add_digest(key, stage_stable_fingerprint(run, finding->stage));
+	if (finding->execution)
+		return digest_add_digest(key, execution_fingerprint(run, finding->execution));
+	return key;
+}
+
+/* Adaptive execution names a stage after a thread pool, so its query says more. */
+static const char *
+location_of(const Finding *finding)
+{
+	if (finding->location)
+		return finding->location;
+	if (finding->execution && str_trim(str_of(finding->execution->description)).length > 0)
+		return finding->execution->description;
+	return finding->stage ? finding->stage->name : NULL;
+}
+
+static void
+write_out(const Diagnosis *diagnosis, Finding *finding)
+{
+	Arena *arena = finding->arena;
+	const char *location = text_on_one_line(arena, str_of(location_of(finding)));
+
+	if (finding->data_unavailable)
+		evidence_bool(finding->evidence, "data_unavailable", true);
+	tuning_mark(diagnosis->tuning, finding);
+	finding->finding_key = digest_text(arena, finding->key);
+	finding->location = secrets_excerpt(arena, location, LOCATION_LENGTH);
+	finding->advice = secrets_scrub(arena, finding->advice);
+	finding->value_text = secrets_scrub(arena, finding->value_text);
+	finding->evidence_json = evidence_serialize(arena, finding->evidence);
+	finding->remediation_json = evidence_serialize(arena, finding->remediation);
+}
+
+/* Why the check says nothing either way, or NULL if it fired or passed. */
+static const char *
+reason_not_run(const Check *check)
+{
+	const char *reason = check->not_run;
+
+	vec_foreach (finding, &check->diagnosis->findings)
+	{
+		if ((*finding)->detector != check->detector)
+			continue;
+		if (!(*finding)->data_unavailable)
+			return NULL;
+		reason = "dataUnavailable";
+	}
+	return reason;
+}
+
+static void
+summarize_checks(Diagnosis *diagnosis)
+{
+	const Run *run = diagnosis->run;
+	Evidence *not_run = evidence_root(run->arena, false);
+
+	diagnosis->clean = diagnosis->findings.count == 0 && run->totals.failed_jobs == 0;
+	for (size_t i = 0; i < detector_count; i++)
+	{
+		const char *reason = reason_not_run(&diagnosis->checks[i]);
+
+		evidence_text(not_run, detectors[i]->type, reason);
+		diagnosis->clean &= !reason;
+		if (tuning_affects(diagnosis->tuning, detectors[i]))
+			vec_push(run->arena, &diagnosis->tuned_detectors, detectors[i]->type);
+	}
+	diagnosis->checks_not_run_json = evidence_serialize(run->arena, not_run);
+}
+
+Diagnosis *
+diagnose_run(const Run *run, const Tuning *tuning)
+{
+	Arena *arena = run->arena;
+	Diagnosis *diagnosis = arena_new(arena, Diagnosis);
+	const Estimator *estimator = estimator_create(run);
+
+	*diagnosis = (Diagnosis){
+		.run = run,
+		.tuning = tuning,
+		.replay = replay_create(run),
+		.checks = arena_array(arena, Check, detector_count),
+		.loop_factors = loops_measure(run),
+	};
+	for (size_t i = 0; i < detector_count; i++)
+		diagnosis->checks[i] = (Check){
+			.detector = detectors[i],
+			.run = run,
+			.arena = arena,
+			.estimator = estimator,
+			.replay = diagnosis->replay,
+			.thresholds = tuning_thresholds(tuning, detectors[i]),
+			.diagnosis = diagnosis,
+		};
+	for (size_t i = 0; i < detector_count; i++)
+		run_check(&diagnosis->checks[i]);
+
+	suppress(arena, &diagnosis->findings);
+	vec_foreach (finding, &diagnosis->findings)
+	{
+		host_check_interrupts();
+		(*finding)->key = key_of(run, *finding);
+		if ((*finding)->fix)
+			vec_push(arena, &(*finding)->fixes, (*finding)->fix);
+	}
+	loops_fold(run, estimator, &diagnosis->findings);
+	rank_findings(diagnosis);
+	vec_foreach (finding, &diagnosis->findings)
+	{
+		host_check_interrupts();
+		write_out(diagnosis, *finding);
+	}
+	summarize_checks(diagnosis);
+	return diagnosis;
+}

@@ -1,0 +1,140 @@
+/* Finds the stages that repeat, and folds their findings. */
+#include "detect/loops.h"
+
+#include "base/units.h"
+#include "detect/detector.h"
+#include "detect/evidence.h"
+#include "model/fingerprint.h"
+
+/* Fewer like stages are as likely separate steps of a job, and are no trouble to read apart. */
+#define LEAST_PASSES 5
+
+/* Items with equal keys, in a sorted vector, from the one at "start" on. */
+static size_t
+count_alike(const KeyedVec *order, size_t start)
+{
+	size_t end = start + 1;
+
+	while (end < order->count && order->items[end].key == order->items[start].key)
+		end++;
+	return end - start;
+}
+
+/* Fingerprints leave out line numbers, but two lines of one file are two places to fix. */
+static int64_t
+place_key(Digest fingerprint, const Stage *stage)
+{
+	return (int64_t) digest_add(fingerprint, str_of(stage ? stage->name : NULL));
+}
+
+double *
+loops_measure(const Run *run)
+{
+	double *factors = arena_array(run->arena, double, run->stages.count);
+	KeyedVec order = {0};
+
+	vec_foreach (each, &run->stages)
+	{
+		const Stage *stage = *each;
+
+		host_check_interrupts();
+		factors[stage->position] = 1;
+		if (run->stages.count >= LEAST_PASSES && stage_has_window(stage))
+			vec_push(run->arena, &order,
+					 (Keyed){place_key(stage_stable_fingerprint(run, stage), stage),
+							 (int64_t) stage->position});
+	}
+	sort_keyed(run->arena, order.items, order.count);
+
+	for (size_t start = 0, passes; start < order.count; start += passes)
+	{
+		const Keyed *pass = &order.items[start];
+		double loop_ms = 0;
+
+		if ((passes = count_alike(&order, start)) < LEAST_PASSES)
+			continue;
+		for (size_t i = 0; i < passes; i++)
+			loop_ms += (double) run->stages.items[pass[i].value]->duration_ms;
+		for (size_t i = 0; i < passes; i++)
+			factors[pass[i].value] =
+				loop_ms / (double) run->stages.items[pass[i].value]->duration_ms;
+	}
+	return factors;
+}
+
+static bool
+is_worse(const Finding *finding, const Finding *than)
+{
+	if (finding->severity != than->severity)
+		return finding->severity > than->severity;
+	if (!isnan(finding->estimate.wall_clock_high_ms + than->estimate.wall_clock_high_ms))
+		return finding->estimate.wall_clock_high_ms > than->estimate.wall_clock_high_ms;
+	return finding->estimate.raw_waste.value > than->estimate.raw_waste.value;
+}
+
+static Finding *
+fold(const Run *run, const Estimator *estimator, const FindingList *findings, const Keyed *passes,
+	 size_t count)
+{
+	Arena *arena = run->arena;
+	Estimate *estimates = arena_array(arena, Estimate, count);
+	Finding *worst = findings->items[passes[0].value];
+	IntVec stage_ids = {0};
+	StageList stages = {0};
+	FixList fixes = {0};
+
+	for (size_t i = 0; i < count; i++)
+	{
+		Finding *finding = findings->items[passes[i].value];
+
+		estimates[i] = finding->estimate;
+		vec_foreach (stage_id, &finding->stage_ids)
+			vec_push(arena, &stage_ids, *stage_id);
+		vec_foreach (fix, &finding->fixes)
+			vec_push(arena, &fixes, *fix);
+		if (is_worse(finding, worst))
+			worst = finding;
+	}
+	sort_distinct(arena, &stage_ids);
+	run_collect_stages(run, &stage_ids, &stages);
+
+	worst->stage_ids = stage_ids;
+	worst->fixes = fixes;
+	worst->estimate = estimate_combine(estimator, estimates, count, &stages);
+	worst->occurrences = (int64_t) count;
+	evidence_integer(worst->evidence, "occurrences", worst->occurrences);
+	advise(
+		worst,
+		"This occurs %s in the run: the figures above are of the worst, the estimate is for all.",
+		format_count(arena, (double) count, "time"));
+	return worst;
+}
+
+void
+loops_fold(const Run *run, const Estimator *estimator, FindingList *findings)
+{
+	FindingList folded = {0};
+	KeyedVec order = {0};
+
+	for (size_t i = 0; i < findings->count; i++)
+		vec_push(
+			run->arena, &order,
+			(Keyed){place_key(findings->items[i]->key, findings->items[i]->stage), (int64_t) i});
+	sort_keyed(run->arena, order.items, order.count);
+
+	for (size_t start = 0, passes; start < order.count; start += passes)
+	{
+		host_check_interrupts();
+		if ((passes = count_alike(&order, start)) < LEAST_PASSES)
+			continue;
+		Finding *worst = fold(run, estimator, findings, &order.items[start], passes);
+
+		for (size_t i = start; i < start + passes; i++)
+			if (findings->items[order.items[i].value] != worst)
+				findings->items[order.items[i].value] = NULL;
+	}
+	vec_foreach (finding, findings)
+		if (*finding)
+			vec_push(run->arena, &folded, *finding);
+	*findings = folded;
+}

@@ -1,0 +1,218 @@
+/* Reads a log line by line into a run. */
+#include "model/fold.h"
+
+#include "model/plan.h"
+#include "model/secrets.h"
+
+/* So much junk in a row is not worth reading to its end. */
+#define MAX_BROKEN_LINES_IN_A_ROW 100000
+
+const char *
+fold_text(Fold *fold, JsonString string, size_t characters)
+{
+	Run *run = fold->run;
+	const char *text;
+	int64_t known;
+
+	if (!string.raw.bytes)
+		return NULL;
+
+	/* Stage names and call stacks recur by the thousand. Those that need no cut are remembered. */
+	bool memorable = string.raw.length <= characters;
+
+	if (memorable && is_known(known = names_find(&fold->logged_texts, string.raw)))
+		return fold->kept_texts.items[known];
+
+	text = secrets_excerpt(fold->scratch, json_text(fold->scratch, string), characters);
+	text = names_intern(run->arena, &run->texts, str_of(text));
+	if (memorable)
+	{
+		names_add(fold->arena, &fold->logged_texts, string.raw);
+		vec_push(fold->arena, &fold->kept_texts, text);
+	}
+	return text;
+}
+
+void
+fold_properties(Fold *fold, Arena *arena, Properties *properties, const StringPairs *pairs)
+{
+	vec_foreach (pair, pairs)
+		properties_set(arena, properties, json_unescape(fold->scratch, pair->key),
+					   json_unescape(fold->scratch, pair->value));
+}
+
+static bool
+fold_event(Fold *fold, const Event *event)
+{
+	switch (event->kind)
+	{
+		case EVENT_BROKEN:
+			return false;
+		case EVENT_IGNORED:
+			return true;
+		case EVENT_STREAMING:
+			return fold->run->is_streaming = true;
+		case EVENT_SERVER_SESSION:
+			return fold->run->is_interactive = true;
+		case EVENT_DATABRICKS_METADATA:
+			fold->run->is_databricks = true;
+			return fold_log_start(fold, &event->application);
+		case EVENT_LOG_START:
+			return fold_log_start(fold, &event->application);
+		case EVENT_APPLICATION_START:
+			return fold_application_start(fold, &event->application);
+		case EVENT_APPLICATION_END:
+			return fold_application_end(fold, &event->application);
+		case EVENT_ENVIRONMENT:
+			return fold_environment(fold, &event->application);
+		case EVENT_EXECUTOR_ADDED:
+			return fold_executor_added(fold, &event->executor);
+		case EVENT_EXECUTOR_REMOVED:
+			return fold_executor_removed(fold, &event->executor);
+		case EVENT_STAGE_EXECUTOR_METRICS:
+			return fold_stage_executor_metrics(fold, &event->executor);
+		case EVENT_BLOCK_UPDATED:
+			return fold_block_updated(fold, &event->block);
+		case EVENT_JOB_START:
+			return fold_job_start(fold, &event->job);
+		case EVENT_JOB_END:
+			return fold_job_end(fold, &event->job);
+		case EVENT_STAGE_SUBMITTED:
+			return fold_stage_submitted(fold, &event->stage);
+		case EVENT_STAGE_COMPLETED:
+			return fold_stage_completed(fold, &event->stage);
+		case EVENT_TASK_END:
+			return fold_task_end(fold, &event->task);
+		case EVENT_SQL_START:
+			return fold_sql_start(fold, &event->sql);
+		case EVENT_SQL_PLAN_UPDATE:
+			return fold_sql_plan_update(fold, &event->sql);
+		case EVENT_SQL_DRIVER_VALUES:
+			return fold_sql_driver_values(fold, &event->sql);
+		case EVENT_SQL_END:
+			return fold_sql_end(fold, &event->sql);
+	}
+	return false;
+}
+
+static _Noreturn void
+reject_as_no_log(const Run *run)
+{
+	raise_error(ERROR_NOT_A_LOG,
+				"An event log has one JSON object per line, each with an \"Event\" member.",
+				"\"%s\" is not a Spark event log: no line of it is an event", run->source);
+}
+
+static void
+check_junk(const Run *run, int64_t broken_in_a_row)
+{
+	if (broken_in_a_row < MAX_BROKEN_LINES_IN_A_ROW)
+		return;
+	if (run->event_count == 0)
+		reject_as_no_log(run);
+	raise_error(ERROR_DAMAGED, NULL,
+				"event log \"%s\" is damaged: %d lines in a row are not events", run->source,
+				MAX_BROKEN_LINES_IN_A_ROW);
+}
+
+static void
+check_started(const Fold *fold)
+{
+	const Run *run = fold->run;
+
+	if (fold->started)
+		return;
+	if (run->event_count == 0 && !run->truncated)
+		reject_as_no_log(run);
+	raise_error(
+		ERROR_NOT_A_LOG,
+		run->truncated
+			? "It is cut short: load it again when the application has written more."
+			: "If it is one part of a rolling log, give the directory that holds all parts.",
+		"event log \"%s\" has no application start event", run->source);
+}
+
+static void
+fold_lines(Fold *fold, LineReader *reader)
+{
+	Run *run = fold->run;
+	int64_t broken_in_a_row = 0;
+	bool unterminated;
+	Str line;
+
+	while (reader_next_line(reader, &line, &unterminated))
+	{
+		Event event;
+
+		host_check_interrupts();
+		arena_reset(fold->scratch);
+		event_decode(fold->scratch, line, fold->limits->max_nesting, &event);
+		if (fold_event(fold, &event))
+		{
+			run->event_count++;
+			broken_in_a_row = 0;
+			continue;
+		}
+		if (unterminated && event.kind == EVENT_BROKEN && str_starts_with(line, "{"))
+			run->truncated = true;
+		else if (str_trim(line).length > 0)
+			run->skipped_lines++;
+		check_junk(run, ++broken_in_a_row);
+	}
+}
+
+static void
+read_lines(Fold *fold, Input *input, size_t index)
+{
+	Run *run = fold->run;
+	Arena *reading = arena_child(fold->arena);
+	LineReader *reader = input_read_log(reading, input, index);
+	const ReadReport *report;
+
+	run->source = text_copy(run->arena, str_of(reader_report(reader)->name));
+	fold_lines(fold, reader);
+
+	report = reader_report(reader);
+	run->decoded_bytes = report->decoded_bytes;
+	run->skipped_lines += report->long_lines;
+	run->lost_events = report->missing_parts;
+	run->truncated |= report->truncated;
+	run->compacted = report->compacted;
+	arena_destroy(reading);
+}
+
+/* From here on, the maps from ids to positions no longer hold. */
+static void
+order_by_id(Fold *fold)
+{
+	Run *run = fold->run;
+
+	vec_sort_by(fold->scratch, &run->jobs, job, (*job)->job_id);
+	vec_sort_by(fold->scratch, &run->logical_stages, logical, (*logical)->stage_id);
+	vec_sort_by(fold->scratch, &run->executions, execution, (*execution)->execution_id);
+}
+
+Run *
+run_read(Arena *arena, const Limits *limits, Input *input, size_t index)
+{
+	Run *run = arena_new(arena, Run);
+	Fold fold = {
+		.run = run, .limits = limits, .arena = arena_child(arena), .last_event_time = UNKNOWN};
+
+	*run = (Run){.arena = arena, .start_time = UNKNOWN, .end_time = UNKNOWN, .exit_code = UNKNOWN};
+	fold.scratch = arena_child(fold.arena);
+	read_lines(&fold, input, index);
+	check_started(&fold);
+
+	finish_application(&fold);
+	finish_executors(run);
+	finish_executions(&fold);
+	finish_stages(&fold);
+	order_by_id(&fold);
+	plans_link(run);
+	run->lost_events = saturating_add(run->lost_events, count_lost_events(run));
+	compute_totals(run, fold.scratch);
+
+	arena_destroy(fold.arena);
+	return run;
+}

@@ -1,0 +1,121 @@
+/*
+ * Folding events into a run. Private to this folder.
+ *
+ * Spark drops events under load and logs some late, so everything is created on first mention and
+ * nothing is final before the log ends. A handler returns false for an event that lacks its id.
+ */
+#ifndef MODEL_FOLD_H
+#define MODEL_FOLD_H
+
+#include "model/run.h"
+
+/* How much of a log's free text is kept, in characters. */
+#define NAME_LENGTH 500
+#define MESSAGE_LENGTH 2000
+#define CALL_STACK_LENGTH 20000
+
+typedef struct CacheFold CacheFold;
+
+typedef struct Fold
+{
+	Run *run;
+	const Limits *limits;
+	Arena *arena;	/* lasts until the log is read */
+	Arena *scratch; /* lasts for one line, or one stage */
+	Arena *environment;
+
+	/* From ids to positions in the run's vectors, while those are in order of first mention. */
+	IntMap jobs;
+	IntMap logical_stages;
+	IntMap stages;
+	IntMap executions;
+	NameTable executors;
+
+	NameTable logged_texts; /* as in the log, */
+	TextVec kept_texts;		/* and what is kept of each */
+	CacheFold *cache;
+	size_t completed_stages;
+	int64_t last_event_time;
+	bool started;
+} Fold;
+
+/* Spark's ids are 32-bit, and count from 0. */
+static inline bool
+is_id(int64_t id)
+{
+	return id >= 0 && id <= INT32_MAX;
+}
+
+/* Any other figure is no time that Spark logged: UNKNOWN. */
+static inline int64_t
+sane_time(int64_t time)
+{
+	const int64_t year_10000 = 253402300800000;
+
+	return time >= 0 && time < year_10000 ? time : UNKNOWN;
+}
+
+/* The same, for a time until which the run has evidently lasted. */
+static inline int64_t
+fold_time(Fold *fold, int64_t time)
+{
+	time = sane_time(time);
+	fold->last_event_time = larger(fold->last_event_time, time);
+	return time;
+}
+
+/* Free text as the run keeps it: without secrets, cut, and once however often it is logged. */
+extern const char *fold_text(Fold *fold, JsonString string, size_t characters);
+extern void fold_properties(Fold *fold, Arena *arena, Properties *properties,
+							const StringPairs *pairs);
+
+extern bool fold_log_start(Fold *fold, const ApplicationEvent *event);
+extern bool fold_application_start(Fold *fold, const ApplicationEvent *event);
+extern bool fold_application_end(Fold *fold, const ApplicationEvent *event);
+extern bool fold_environment(Fold *fold, const ApplicationEvent *event);
+extern void finish_application(Fold *fold);
+
+/* Its position in run->executors; NO_INDEX if the id is absent. */
+extern int32_t fold_executor(Fold *fold, JsonString id);
+extern void fold_heap_sample(Fold *fold, int32_t executor, int64_t heap_bytes);
+extern bool fold_executor_added(Fold *fold, const ExecutorEvent *event);
+extern bool fold_executor_removed(Fold *fold, const ExecutorEvent *event);
+extern bool fold_stage_executor_metrics(Fold *fold, const ExecutorEvent *event);
+extern void finish_executors(Run *run);
+
+extern void fold_rdd(Fold *fold, const RddInfo *info);
+extern bool fold_block_updated(Fold *fold, const BlockEvent *event);
+extern void fold_cache_loss(Fold *fold, int32_t executor);
+
+extern bool fold_job_start(Fold *fold, const JobEvent *event);
+extern bool fold_job_end(Fold *fold, const JobEvent *event);
+
+/* Each NULL for an impossible id. */
+extern LogicalStage *fold_logical_stage(Fold *fold, int64_t stage_id);
+extern Stage *fold_stage(Fold *fold, int64_t stage_id, int64_t stage_attempt);
+extern void fold_stage_listing(Fold *fold, const StageInfo *info);
+extern bool fold_stage_submitted(Fold *fold, const StageInfo *info);
+extern bool fold_stage_completed(Fold *fold, const StageInfo *info);
+extern void finish_stages(Fold *fold);
+
+extern bool fold_task_end(Fold *fold, const TaskEvent *event);
+
+/* Its position in stage->failures, or NO_INDEX once a stage has too many different ones. */
+extern int8_t fold_failure(Fold *fold, Stage *stage, const TaskEndReason *end);
+
+extern bool fold_sql_start(Fold *fold, const SqlEvent *event);
+extern bool fold_sql_plan_update(Fold *fold, const SqlEvent *event);
+extern bool fold_sql_driver_values(Fold *fold, const SqlEvent *event);
+extern bool fold_sql_end(Fold *fold, const SqlEvent *event);
+extern void finish_executions(Fold *fold);
+
+/* The steps that work out a stage's figures, in their order. */
+extern void stage_assign_roles(Run *run, Arena *scratch, Stage *stage);
+extern void stage_compute_figures(Run *run, Arena *scratch, Stage *stage);
+extern void stage_compute_schedule(Arena *scratch, Stage *stage);
+extern void stage_attribute_tail(Run *run, Arena *scratch, Stage *stage);
+
+extern int64_t count_lost_events(const Run *run);
+extern void compute_totals(Run *run, Arena *scratch);
+
+#endif

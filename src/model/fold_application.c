@@ -1,0 +1,124 @@
+/* What the run is: its identity, its span of time, its configuration and its kind. */
+#include "model/fold.h"
+
+/* The names that Spark's shells and common notebook and SQL servers give themselves. */
+static const char *const interactive_names[] = {
+	"Spark shell",		   "PySparkShell", "Zeppelin", "livy-session-", "Thrift JDBC/ODBC Server",
+	"Spark Connect server"};
+
+bool
+fold_log_start(Fold *fold, const ApplicationEvent *event)
+{
+	Run *run = fold->run;
+
+	if (!run->spark_version)
+		run->spark_version = fold_text(fold, event->spark_version, NAME_LENGTH);
+	if (!run->context_id && is_known(event->context_id))
+		run->context_id = text_format(run->arena, "%lld", (long long) event->context_id);
+	return true;
+}
+
+bool
+fold_application_start(Fold *fold, const ApplicationEvent *event)
+{
+	Run *run = fold->run;
+	const char *app_id = fold_text(fold, event->app_id, NAME_LENGTH);
+	const char *app_attempt_id = fold_text(fold, event->app_attempt_id, NAME_LENGTH);
+	int64_t start_time = fold_time(fold, event->timestamp);
+
+	/* Ids start again in each attempt, so two logs in one would fold into nonsense. */
+	if (fold->started && (app_id != run->app_id || app_attempt_id != run->app_attempt_id ||
+						  start_time != run->start_time))
+		raise_error(ERROR_NOT_A_LOG, "Load each log by itself, or put them in a zip.",
+					"\"%s\" is the event logs of several applications joined together",
+					run->source);
+	fold->started = true;
+	run->app_id = app_id;
+	run->app_attempt_id = app_attempt_id;
+	run->start_time = start_time;
+	run->app_name = fold_text(fold, event->app_name, NAME_LENGTH);
+	run->user = fold_text(fold, event->user, NAME_LENGTH);
+	return true;
+}
+
+bool
+fold_application_end(Fold *fold, const ApplicationEvent *event)
+{
+	fold->run->end_time = fold_time(fold, event->timestamp);
+	fold->run->exit_code = event->exit_code;
+	return true;
+}
+
+bool
+fold_environment(Fold *fold, const ApplicationEvent *event)
+{
+	Run *run = fold->run;
+	Properties *logged;
+
+	/* Spark logs it all again for every file that is added, and each replaces the last. */
+	if (fold->environment)
+		arena_destroy(fold->environment);
+	fold->environment = arena_child(run->arena);
+	run->conf.logged = logged = arena_new(fold->environment, Properties);
+	run->system_properties = (Properties){0};
+	fold_properties(fold, fold->environment, logged, &event->spark_properties);
+	fold_properties(fold, fold->environment, &run->system_properties, &event->system_properties);
+	return true;
+}
+
+static bool
+is_local(const Run *run)
+{
+	const char *master = conf_explicit(&run->conf, "spark.master");
+
+	/* Databricks runs a single node this way too. A local-cluster has real executors. */
+	if (master)
+		return text_is(master, "local") || text_starts_with(master, "local[");
+	return text_starts_with(run->app_id, "local-");
+}
+
+static bool
+is_shell(const Run *run)
+{
+	for (size_t i = 0; i < array_length(interactive_names); i++)
+		if (text_starts_with(run->app_name, interactive_names[i]))
+			return true;
+
+	/* Databricks runs even its scheduled jobs in a shell. */
+	return !run->is_databricks && conf_explicit(&run->conf, "spark.repl.class.outputDir");
+}
+
+/* With no end event, the sign of a whole log is that it stops with nothing under way. */
+static bool
+stops_at_rest(const Run *run)
+{
+	vec_foreach (job, &run->jobs)
+		if ((*job)->result == JOB_UNFINISHED)
+			return false;
+	return !run->truncated;
+}
+
+void
+finish_application(Fold *fold)
+{
+	Run *run = fold->run;
+
+	run->conf.version = spark_version_of(run->spark_version);
+	run->task_cpus = conf_integer(&run->conf, "spark.task.cpus");
+	if (!is_id(run->task_cpus) || run->task_cpus == 0)
+		run->task_cpus = 1;
+
+	run->is_databricks |=
+		conf_explicit(&run->conf, "spark.databricks.clusterUsageTags.clusterId") != NULL;
+	run->is_local = is_local(run);
+	run->is_interactive |= is_shell(run);
+
+	run->close_time = known_or(run->end_time, fold->last_event_time);
+	run->run_ms = run->app_duration_ms = UNKNOWN;
+	if (!is_known(run->start_time) || run->close_time <= run->start_time)
+		return;
+	run->run_ms = run->close_time - run->start_time;
+	run->complete = is_known(run->end_time);
+	if (run->complete || (run->is_databricks && stops_at_rest(run)))
+		run->app_duration_ms = run->run_ms;
+}

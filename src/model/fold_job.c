@@ -1,0 +1,101 @@
+/* Jobs, and what they say about the stages that they list. */
+#include "model/fold.h"
+
+static Job *
+job_of(Fold *fold, int64_t job_id)
+{
+	Run *run = fold->run;
+	int64_t *position = map_slot(fold->arena, &fold->jobs, job_id);
+
+	if (!is_known(*position))
+	{
+		Job *job = arena_new(run->arena, Job);
+
+		*job = (Job){.job_id = job_id,
+					 .submitted_at = UNKNOWN,
+					 .completed_at = UNKNOWN,
+					 .sql_execution_id = UNKNOWN};
+		*position = (int64_t) run->jobs.count;
+		vec_push(run->arena, &run->jobs, job);
+	}
+	return run->jobs.items[*position];
+}
+
+static void
+read_properties(Fold *fold, Job *job, const StringPairs *properties)
+{
+	vec_foreach (pair, properties)
+	{
+		Str key = pair->key.raw;
+
+		if (str_is(key, "spark.sql.execution.id"))
+			job->sql_execution_id = str_to_integer(pair->value.raw);
+		else if (str_is(key, "spark.jobGroup.id"))
+			job->group = fold_text(fold, pair->value, NAME_LENGTH);
+		else if (str_is(key, "spark.scheduler.pool"))
+			job->pool = fold_text(fold, pair->value, NAME_LENGTH);
+		else if (str_is(key, "spark.streaming.internal.batchTime") ||
+				 str_is(key, "sql.streaming.queryId"))
+			fold->run->is_streaming = true;
+	}
+}
+
+static void
+list_stages(Fold *fold, Job *job, const JobEvent *event)
+{
+	vec_reserve(fold->run->arena, &job->stage_ids, event->stage_ids.count);
+	vec_foreach (stage_id, &event->stage_ids)
+	{
+		LogicalStage *logical = fold_logical_stage(fold, *stage_id);
+
+		if (!logical)
+			continue;
+		vec_push(fold->run->arena, &job->stage_ids, *stage_id);
+		logical->latest_job = job;
+		logical->sql_execution_id = known_or(job->sql_execution_id, logical->sql_execution_id);
+	}
+	vec_foreach (info, &event->stages)
+		fold_stage_listing(fold, info);
+}
+
+bool
+fold_job_start(Fold *fold, const JobEvent *event)
+{
+	Run *run = fold->run;
+	Job *job;
+
+	if (!is_id(event->job_id))
+		return false;
+	job = job_of(fold, event->job_id);
+	if (job->started)
+		return true;
+	job->started = true;
+	job->submitted_at = fold_time(fold, event->time);
+	read_properties(fold, job, &event->properties);
+	list_stages(fold, job, event);
+	if (run->jobs.count == 1)
+		fold_properties(fold, run->arena, &run->first_job_properties, &event->properties);
+	return true;
+}
+
+bool
+fold_job_end(Fold *fold, const JobEvent *event)
+{
+	Job *job;
+
+	if (!is_id(event->job_id))
+		return false;
+	job = job_of(fold, event->job_id);
+	if (job->result != JOB_UNFINISHED)
+		return true;
+	job->completed_at = fold_time(fold, event->time);
+	job->result = str_is(event->result.raw, "JobSucceeded") ? JOB_SUCCEEDED : JOB_FAILED;
+	job->exception_message = fold_text(fold, event->exception_message, MESSAGE_LENGTH);
+	vec_foreach (stage_id, &job->stage_ids)
+	{
+		LogicalStage *logical = fold_logical_stage(fold, *stage_id);
+
+		logical->skipped = logical->attempts.count == 0;
+	}
+	return true;
+}

@@ -1,0 +1,128 @@
+/*
+ * SQL executions. Adaptive execution logs a query's whole plan again at every step, so a plan is
+ * only copied when it arrives, and decoded if it turns out to be the last.
+ */
+#include "model/fold.h"
+
+#include "model/plan.h"
+
+static Execution *
+execution_of(const Fold *fold, const SqlEvent *event)
+{
+	int64_t position = map_get(&fold->executions, event->execution_id);
+
+	return is_known(position) ? fold->run->executions.items[position] : NULL;
+}
+
+static void
+hold_plan(Fold *fold, Execution *execution, Str plan)
+{
+	if (!plan.bytes)
+		return;
+	vec_reserve(fold->run->arena, &execution->plan_json, plan.length + 1 + LINE_PADDING);
+	memset(mempcpy(execution->plan_json.items, plan.bytes, plan.length), 0, 1 + LINE_PADDING);
+	execution->plan_json.count = plan.length;
+}
+
+static void
+decode_held_plan(Fold *fold, Execution *execution)
+{
+	Str json = {execution->plan_json.items, execution->plan_json.count};
+
+	if (json.length == 0)
+		return;
+	execution->plan = plan_decode(fold->run, fold->scratch, json, fold->limits->max_nesting);
+	execution->plan_json.count = 0;
+	vec_trim(fold->run->arena, &execution->plan_json);
+}
+
+bool
+fold_sql_start(Fold *fold, const SqlEvent *event)
+{
+	Run *run = fold->run;
+	Execution *execution = execution_of(fold, event);
+
+	if (event->execution_id < 0)
+		return false;
+	if (!execution)
+	{
+		execution = arena_new(run->arena, Execution);
+		*map_slot(fold->arena, &fold->executions, event->execution_id) =
+			(int64_t) run->executions.count;
+		vec_push(run->arena, &run->executions, execution);
+	}
+	*execution = (Execution){
+		.execution_id = event->execution_id,
+		.root_execution_id = event->root_execution_id,
+		.start_time = sane_time(event->time),
+		.end_time = UNKNOWN,
+		.description = fold_text(fold, event->description, NAME_LENGTH),
+		.details = fold_text(fold, event->details, CALL_STACK_LENGTH),
+		.merge_target = plan_merge_target(run, fold->scratch, event->plan_description, event->plan),
+		.plan_json = execution->plan_json,
+	};
+	fold_properties(fold, run->arena, &execution->modified_configs, &event->modified_configs);
+	hold_plan(fold, execution, event->plan);
+	return true;
+}
+
+bool
+fold_sql_plan_update(Fold *fold, const SqlEvent *event)
+{
+	Execution *execution = execution_of(fold, event);
+
+	if (execution)
+	{
+		execution->had_adaptive_update = true;
+		hold_plan(fold, execution, event->plan);
+	}
+	return event->execution_id >= 0;
+}
+
+/* The driver posts an accumulator's current value: entries add up within an event, not across. */
+bool
+fold_sql_driver_values(Fold *fold, const SqlEvent *event)
+{
+	Arena *arena = fold->run->arena;
+	Execution *execution = execution_of(fold, event);
+
+	if (!execution)
+		return event->execution_id >= 0;
+	vec_foreach (entry, &event->driver_values)
+		if (entry->value >= 0)
+			*map_slot(arena, &execution->driver_values, entry->key) = 0;
+	vec_foreach (entry, &event->driver_values)
+		if (entry->value >= 0)
+			accumulate(map_slot(arena, &execution->driver_values, entry->key), entry->value);
+	return true;
+}
+
+bool
+fold_sql_end(Fold *fold, const SqlEvent *event)
+{
+	Execution *execution = execution_of(fold, event);
+
+	if (execution && !is_known(execution->end_time))
+	{
+		execution->end_time = sane_time(event->time);
+		if (event->error_message.raw.length > 0)
+			execution->error_message = fold_text(fold, event->error_message, MESSAGE_LENGTH);
+		decode_held_plan(fold, execution);
+	}
+	return event->execution_id >= 0;
+}
+
+void
+finish_executions(Fold *fold)
+{
+	vec_foreach (each, &fold->run->executions)
+	{
+		Execution *execution = *each;
+
+		host_check_interrupts();
+		arena_reset(fold->scratch);
+		decode_held_plan(fold, execution);
+		execution->conf = fold->run->conf;
+		execution->conf.overrides = &execution->modified_configs;
+	}
+}

@@ -1,0 +1,196 @@
+/* Stages: their events while the log is read, and then the order of work on their figures. */
+#include "model/fold.h"
+
+LogicalStage *
+fold_logical_stage(Fold *fold, int64_t stage_id)
+{
+	Run *run = fold->run;
+	int64_t *position;
+
+	if (!is_id(stage_id))
+		return NULL;
+	position = map_slot(fold->arena, &fold->logical_stages, stage_id);
+	if (!is_known(*position))
+	{
+		LogicalStage *logical = arena_new(run->arena, LogicalStage);
+
+		*logical = (LogicalStage){.stage_id = stage_id,
+								  .planned_tasks = UNKNOWN,
+								  .top_rdd_id = UNKNOWN,
+								  .sql_execution_id = UNKNOWN};
+		*position = (int64_t) run->logical_stages.count;
+		vec_push(run->arena, &run->logical_stages, logical);
+	}
+	return run->logical_stages.items[*position];
+}
+
+static int64_t
+stage_key(int64_t stage_id, int64_t stage_attempt)
+{
+	return stage_id << 32 | stage_attempt;
+}
+
+static Stage *
+new_stage(Run *run, LogicalStage *logical, int64_t stage_attempt)
+{
+	Stage *stage = arena_new(run->arena, Stage);
+
+	stage->stage_id = logical->stage_id;
+	stage->stage_attempt = stage_attempt;
+	stage->logical = logical;
+	stage->name = logical->name;
+	stage->job = logical->latest_job;
+	stage->pool = stage->job ? stage->job->pool : NULL;
+	stage->sql_execution_id = logical->sql_execution_id;
+	stage->planned_tasks = stage->submitted_at = stage->completed_at = UNKNOWN;
+	logical->skipped = false;
+	vec_push(run->arena, &logical->attempts, stage);
+	return stage;
+}
+
+Stage *
+fold_stage(Fold *fold, int64_t stage_id, int64_t stage_attempt)
+{
+	Run *run = fold->run;
+	int64_t *position;
+
+	/* Early releases did not number attempts. */
+	stage_attempt = known_or(stage_attempt, 0);
+	if (!is_id(stage_id) || !is_id(stage_attempt))
+		return NULL;
+	position = map_slot(fold->arena, &fold->stages, stage_key(stage_id, stage_attempt));
+	if (!is_known(*position))
+	{
+		*position = (int64_t) run->stages.count;
+		vec_push(run->arena, &run->stages,
+				 new_stage(run, fold_logical_stage(fold, stage_id), stage_attempt));
+	}
+	return run->stages.items[*position];
+}
+
+static int64_t
+planned_tasks(const StageInfo *info)
+{
+	return is_id(info->planned_tasks) ? info->planned_tasks : UNKNOWN;
+}
+
+void
+fold_stage_listing(Fold *fold, const StageInfo *info)
+{
+	LogicalStage *logical = fold_logical_stage(fold, info->stage_id);
+
+	if (!logical || logical->name)
+		return;
+	logical->name = fold_text(fold, info->name, NAME_LENGTH);
+	logical->planned_tasks = planned_tasks(info);
+	if (info->rdds.count > 0)
+		logical->top_rdd_id = info->rdds.items[0].rdd_id;
+}
+
+/* From whichever of its two events comes first. */
+static void
+describe(Fold *fold, Stage *stage, const StageInfo *info)
+{
+	stage->submitted_at = known_or(stage->submitted_at, fold_time(fold, info->submitted_at));
+	if (stage->announced || stage_is_finished(stage))
+		return;
+	fold_stage_listing(fold, info);
+	stage->name = fold_text(fold, info->name, NAME_LENGTH);
+	stage->details = fold_text(fold, info->details, CALL_STACK_LENGTH);
+	stage->planned_tasks = planned_tasks(info);
+	vec_foreach (parent_id, &info->parent_ids)
+		vec_push(fold->run->arena, &stage->parent_ids, *parent_id);
+	vec_foreach (rdd, &info->rdds)
+	{
+		stage->runs_python |= str_is(rdd->name.raw, "PythonRDD");
+		fold_rdd(fold, rdd);
+	}
+	stage->has_python_rdd = stage->runs_python;
+}
+
+bool
+fold_stage_submitted(Fold *fold, const StageInfo *info)
+{
+	Stage *stage = fold_stage(fold, info->stage_id, info->stage_attempt);
+
+	if (!stage)
+		return false;
+	describe(fold, stage, info);
+	stage->announced = true;
+	return true;
+}
+
+bool
+fold_stage_completed(Fold *fold, const StageInfo *info)
+{
+	Arena *arena = fold->run->arena;
+	Stage *stage = fold_stage(fold, info->stage_id, info->stage_attempt);
+
+	if (!stage)
+		return false;
+	if (stage_is_finished(stage))
+		return true;
+	describe(fold, stage, info);
+	stage->completed_at = fold_time(fold, info->completed_at);
+	stage->failure_reason = fold_text(fold, info->failure_reason, MESSAGE_LENGTH);
+	stage->status = stage->failure_reason ? STAGE_FAILED : STAGE_COMPLETE;
+	stage->completion_order = ++fold->completed_stages;
+	vec_reserve(arena, &stage->sql_values, info->sql_values.count);
+	vec_foreach (value, &info->sql_values)
+		vec_push(arena, &stage->sql_values, *value);
+	vec_trim(arena, &stage->attempts);
+	return true;
+}
+
+static void
+set_window(Stage *stage)
+{
+	if (!is_known(stage->submitted_at))
+		vec_foreach (task, &stage->attempts)
+			if (task_is_timed(task))
+				stage->submitted_at =
+					smaller(known_or(stage->submitted_at, INT64_MAX), task->launch);
+	if (is_known(stage->submitted_at) && stage->completed_at > stage->submitted_at)
+		stage->duration_ms = stage->completed_at - stage->submitted_at;
+}
+
+static void
+finish_stage(Fold *fold, Stage *stage)
+{
+	Run *run = fold->run;
+	int64_t execution = map_get(&fold->executions, stage->sql_execution_id);
+
+	vec_push(run->arena, &stage->logical->attempts, stage);
+	if (is_known(execution))
+	{
+		stage->execution = run->executions.items[execution];
+		vec_push(run->arena, &run->executions.items[execution]->stages, stage);
+	}
+
+	arena_reset(fold->scratch);
+	stage_assign_roles(run, fold->scratch, stage);
+	set_window(stage);
+	arena_reset(fold->scratch);
+	stage_compute_figures(run, fold->scratch, stage);
+	arena_reset(fold->scratch);
+	stage_compute_schedule(fold->scratch, stage);
+	arena_reset(fold->scratch);
+	stage_attribute_tail(run, fold->scratch, stage);
+}
+
+void
+finish_stages(Fold *fold)
+{
+	Run *run = fold->run;
+
+	vec_sort_by(fold->scratch, &run->stages, stage,
+				stage_key((*stage)->stage_id, (*stage)->stage_attempt));
+	vec_foreach (logical, &run->logical_stages)
+		(*logical)->attempts.count = 0;
+	for (size_t i = 0; i < run->stages.count; i++)
+	{
+		host_check_interrupts();
+		run->stages.items[i]->position = i;
+		finish_stage(fold, run->stages.items[i]);
+	}
+}

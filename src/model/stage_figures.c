@@ -1,0 +1,182 @@
+/* A stage's sums, quantiles and breakdowns by host, executor, locality and failure. */
+#include "model/fold.h"
+
+#define SKEWED_SPILL_CLEAN_SHARE 0.8
+#define VOLUME_SPILL_CLEAN_SHARE 0.2
+
+static void
+add_up(Stage *stage)
+{
+	int64_t clean_tasks = 0;
+	double clean_share;
+
+	stage->sums = stage->spent = NO_TASK_SUMS;
+	vec_foreach (task, &stage->attempts)
+	{
+		host_check_interrupts();
+		sums_add_task(task->role == ROLE_KEPT ? &stage->sums : &stage->spent, task);
+		if (task->role != ROLE_KEPT)
+			continue;
+		stage->failed_tasks += task->outcome == OUTCOME_FAILED;
+		stage->killed_tasks += task->outcome == OUTCOME_KILLED;
+		clean_tasks += task->memory_spilled == 0;
+	}
+	sums_add(&stage->spent, &stage->sums);
+
+	clean_share = ratio((double) clean_tasks, (double) stage->task_count);
+	if (clean_share >= SKEWED_SPILL_CLEAN_SHARE && stage->sums.memory_bytes_spilled > 0)
+		stage->spill_class = SPILL_SKEW;
+	else if (clean_share < VOLUME_SPILL_CLEAN_SHARE)
+		stage->spill_class = SPILL_VOLUME;
+}
+
+static void
+derive_from_sums(Stage *stage)
+{
+	const TaskSums *sums = &stage->sums;
+	double run_time = (double) sums->executor_run_time;
+
+	stage->gc_pct = run_time > 0 ? 100 * (double) sums->jvm_gc_time / run_time : 0;
+	stage->avg_concurrency = run_time > 0 ? ratio(run_time, (double) stage->duration_ms) : NAN;
+	if (sums->shuffle_read_bytes > 0 && sums->shuffle_read_bytes >= sums->input_bytes)
+		stage->reads = READS_SHUFFLE;
+	else if (sums->input_bytes > 0)
+		stage->reads = READS_INPUT;
+}
+
+static int64_t
+shuffle_read_of(const Task *task)
+{
+	return task->shuffle_read;
+}
+
+static int64_t
+memory_spilled_of(const Task *task)
+{
+	return task->memory_spilled;
+}
+
+static int64_t
+disk_spilled_of(const Task *task)
+{
+	return task->disk_spilled;
+}
+
+static void
+find_quantiles(Arena *scratch, Stage *stage)
+{
+	stage->task_duration = tasks_quantiles(scratch, &stage->kept, task_duration);
+	if (stage->sums.shuffle_read_bytes > 0)
+		stage->shuffle_read = tasks_quantiles(scratch, &stage->kept, shuffle_read_of);
+	if (stage->sums.memory_bytes_spilled > 0)
+		stage->spill_mem = tasks_quantiles(scratch, &stage->kept, memory_spilled_of);
+	if (stage->sums.disk_bytes_spilled > 0)
+		stage->spill_disk = tasks_quantiles(scratch, &stage->kept, disk_spilled_of);
+}
+
+/* Where a key's item is in a list of "count" items. A new key gets "count": append its item. */
+static size_t
+position_of(Arena *scratch, IntMap *positions, int32_t key, size_t count)
+{
+	int64_t *position = map_slot(scratch, positions, key);
+
+	*position = known_or(*position, (int64_t) count);
+	return (size_t) *position;
+}
+
+static void
+add_to_share(Run *run, Arena *scratch, WorkerShares *shares, IntMap *positions, int32_t worker,
+			 const Task *task)
+{
+	size_t position;
+	WorkerShare *share;
+
+	if (worker == NO_INDEX)
+		return;
+	position = position_of(scratch, positions, worker, shares->count);
+	if (position == shares->count)
+		vec_push(run->arena, shares, (WorkerShare){.worker = worker});
+	share = &shares->items[position];
+	share->task_count++;
+	accumulate(&share->task_time_ms, task_duration(task));
+	accumulate(&share->input_bytes, task->input_bytes);
+	accumulate(&share->shuffle_bytes, saturating_add(task->shuffle_read, task->shuffle_write));
+}
+
+static void
+add_to_tally(Run *run, Arena *scratch, Tallies *tallies, IntMap *positions, int32_t label)
+{
+	size_t position;
+
+	if (label == NO_INDEX)
+		return;
+	position = position_of(scratch, positions, label, tallies->count);
+	if (position == tallies->count)
+		vec_push(run->arena, tallies, (Tally){.label = run_label(run, label)});
+	tallies->items[position].count++;
+}
+
+static void
+break_down(Run *run, Arena *scratch, Stage *stage)
+{
+	IntMap hosts = {0};
+	IntMap executors = {0};
+	IntMap localities = {0};
+	IntMap reasons = {0};
+
+	vec_foreach (each, &stage->kept)
+	{
+		const Task *task = *each;
+
+		host_check_interrupts();
+		add_to_share(run, scratch, &stage->hosts, &hosts, task->host, task);
+		add_to_share(run, scratch, &stage->executors, &executors, task->executor, task);
+		add_to_tally(run, scratch, &stage->locality_counts, &localities, task->locality);
+		if (task->outcome == OUTCOME_FAILED)
+			add_to_tally(run, scratch, &stage->failure_reasons, &reasons, task->reason);
+	}
+	vec_sort_by(scratch, &stage->failure_reasons, reason, -reason->count);
+
+	vec_foreach (share, &stage->executors)
+	{
+		Executor *executor = &run->executors.items[share->worker];
+
+		stage->stage_cores += known_or(executor->cores, 1);
+	}
+}
+
+static FailureGroups
+group_failures(Run *run, Arena *scratch, const Stage *stage, Role role)
+{
+	FailureGroups groups = {0};
+	IntMap positions = {0};
+
+	vec_foreach (task, &stage->attempts)
+	{
+		size_t position;
+
+		if (task->role != role || task->failure == NO_INDEX)
+			continue;
+		position = position_of(scratch, &positions, task->failure, groups.count);
+		if (position == groups.count)
+			vec_push(run->arena, &groups,
+					 (FailureGroup){.failure = &stage->failures.items[task->failure]});
+		groups.items[position].count++;
+	}
+	vec_sort_by(scratch, &groups, group, -group->count);
+	return groups;
+}
+
+void
+stage_compute_figures(Run *run, Arena *scratch, Stage *stage)
+{
+	add_up(stage);
+	derive_from_sums(stage);
+	find_quantiles(scratch, stage);
+	break_down(run, scratch, stage);
+	if (stage->failures.count > 0)
+	{
+		stage->failure_groups = group_failures(run, scratch, stage, ROLE_KEPT);
+		stage->retry_failure_groups = group_failures(run, scratch, stage, ROLE_RETRY_WASTE);
+	}
+}

@@ -1,0 +1,138 @@
+/* Groups a stage's attempts into tasks, and decides which attempt of each counts. */
+#include "model/fold.h"
+
+typedef struct TaskHistory
+{
+	Task *kept;
+	int64_t retry_waste_ms;
+	bool speculated;
+} TaskHistory;
+
+typedef VEC(TaskHistory) TaskHistories;
+
+/* Drops events that repeat a task id. If one says Resubmitted, the earlier success was lost. */
+static void
+drop_repeats(Arena *scratch, Stage *stage)
+{
+	IntMap seen = {0};
+	size_t count = 0;
+
+	map_reserve(scratch, &seen, stage->attempts.count);
+	vec_foreach (task, &stage->attempts)
+	{
+		int64_t unnumbered = UNKNOWN;
+		int64_t *first =
+			is_known(task->task_id) ? map_slot(scratch, &seen, task->task_id) : &unnumbered;
+
+		host_check_interrupts();
+		if (task->outcome == OUTCOME_LOST)
+		{
+			if (is_known(*first) && !task->late &&
+				stage->attempts.items[*first].outcome == OUTCOME_SUCCESS)
+				stage->attempts.items[*first].outcome = OUTCOME_LOST;
+		}
+		else if (!is_known(*first))
+		{
+			*first = (int64_t) count++;
+			if (task != &stage->attempts.items[*first])
+				stage->attempts.items[*first] = *task;
+		}
+	}
+	stage->attempts.count = count;
+}
+
+/* The first success stands for a task; failing that its last failure; failing that its last. */
+static bool
+replaces(const Task *attempt, const Task *kept)
+{
+	if (!kept)
+		return true;
+	if (kept->outcome == OUTCOME_FAILED)
+		return attempt->outcome == OUTCOME_SUCCESS || attempt->outcome == OUTCOME_FAILED;
+	return kept->outcome != OUTCOME_SUCCESS;
+}
+
+static TaskHistories
+group_into_tasks(Arena *scratch, Stage *stage)
+{
+	TaskHistories tasks = {0};
+	IntMap by_index = {0};
+
+	vec_reserve(scratch, &tasks, stage->attempts.count);
+	map_reserve(scratch, &by_index, stage->attempts.count);
+	vec_foreach (attempt, &stage->attempts)
+	{
+		int64_t unnumbered = UNKNOWN;
+		int64_t *ordinal =
+			attempt->index == NO_INDEX ? &unnumbered : map_slot(scratch, &by_index, attempt->index);
+
+		host_check_interrupts();
+		if (!is_known(*ordinal) && !attempt->late)
+		{
+			*ordinal = (int64_t) tasks.count;
+			vec_push(scratch, &tasks, (TaskHistory){0});
+		}
+		attempt->ordinal = (int32_t) known_or(*ordinal, NO_INDEX);
+		if (attempt->ordinal == NO_INDEX)
+			continue;
+		tasks.items[*ordinal].speculated |= attempt->speculative;
+		if (!attempt->late && replaces(attempt, tasks.items[*ordinal].kept))
+			tasks.items[*ordinal].kept = attempt;
+	}
+	return tasks;
+}
+
+/* Spark flags only the copy as speculative, and either side may lose the race. */
+static Role
+role_of(const Task *attempt, const TaskHistory *task)
+{
+	const Task *winner = task && task->kept->outcome == OUTCOME_SUCCESS ? task->kept : NULL;
+
+	if (task && attempt == task->kept)
+		return ROLE_KEPT;
+	if (attempt->late)
+		return attempt->speculative || (winner && winner->speculative) ? ROLE_SPECULATION_WASTE
+																	   : ROLE_LATE;
+	if (winner && task->speculated &&
+		(attempt->outcome == OUTCOME_KILLED || attempt->outcome == OUTCOME_SUCCESS ||
+		 attempt->finish >= winner->finish))
+		return ROLE_SPECULATION_WASTE;
+	return ROLE_RETRY_WASTE;
+}
+
+void
+stage_assign_roles(Run *run, Arena *scratch, Stage *stage)
+{
+	TaskHistories tasks;
+
+	drop_repeats(scratch, stage);
+	arena_reset(scratch);
+	tasks = group_into_tasks(scratch, stage);
+
+	vec_foreach (attempt, &stage->attempts)
+	{
+		TaskHistory *task = attempt->ordinal == NO_INDEX ? NULL : &tasks.items[attempt->ordinal];
+
+		attempt->role = role_of(attempt, task);
+		if (attempt->role == ROLE_SPECULATION_WASTE)
+		{
+			stage->speculation_wasted_attempts++;
+			accumulate(&stage->speculation_waste_ms, task_duration(attempt));
+		}
+		else if (attempt->role == ROLE_RETRY_WASTE && task)
+		{
+			stage->wasted_attempts++;
+			accumulate(&stage->retry_waste_ms, task_duration(attempt));
+			accumulate(&task->retry_waste_ms, task_duration(attempt));
+		}
+	}
+
+	stage->task_count = (int64_t) tasks.count;
+	vec_reserve(run->arena, &stage->kept, tasks.count);
+	vec_foreach (task, &tasks)
+	{
+		vec_push(run->arena, &stage->kept, task->kept);
+		stage->speculative_tasks += task->speculated;
+		stage->longest_retry_chain_ms = larger(stage->longest_retry_chain_ms, task->retry_waste_ms);
+	}
+}

@@ -1,0 +1,95 @@
+/* How a stage's tasks lay in time: how many ran at once, and what its stragglers cost it. */
+#include "model/fold.h"
+
+#include "base/queue.h"
+
+static void
+measure_concurrency(Arena *scratch, Stage *stage, const KeyedVec *by_launch)
+{
+	KeyedVec finishes = {0};
+	int64_t busy_until = 0;
+	size_t launched = 0;
+	size_t finished = 0;
+
+	vec_reserve(scratch, &finishes, stage->kept.count);
+	vec_foreach (task, &stage->kept)
+		if (task_is_timed(*task))
+			vec_push(scratch, &finishes, (Keyed){.key = (*task)->finish});
+	sort_keyed(scratch, finishes.items, finishes.count);
+
+	vec_foreach (launch, by_launch)
+	{
+		const Task *task = stage->kept.items[launch->value];
+
+		if (!task_is_timed(task))
+			continue;
+		launched++;
+		while (finished < finishes.count && finishes.items[finished].key <= task->launch)
+			finished++;
+		stage->peak_concurrent_tasks =
+			larger(stage->peak_concurrent_tasks, (int64_t) (launched - finished));
+		stage->task_active_ms += larger(0, task->finish - larger(busy_until, task->launch));
+		busy_until = larger(busy_until, task->finish);
+	}
+}
+
+static void
+count_stragglers(Stage *stage)
+{
+	if (stage->task_duration.p50 == 0)
+		return;
+	vec_foreach (task, &stage->kept)
+	{
+		int64_t duration = task_duration(*task);
+
+		if (task_is_straggler(stage, *task))
+		{
+			stage->straggler_count++;
+			stage->straggler_excess_ms += (double) duration - stage->task_duration.p50;
+		}
+		else
+			stage->longest_non_straggler_ms = larger(stage->longest_non_straggler_ms, duration);
+	}
+}
+
+/* When the last task ends if each takes the slot that frees first, in the order of launch. */
+static double
+makespan(Arena *scratch, const Stage *stage, const KeyedVec *by_launch, bool cap_stragglers)
+{
+	/* In half milliseconds, of which a median is a whole number. */
+	int64_t median = (int64_t) (2 * stage->task_duration.p50);
+	KeyedVec slots = {0};
+	int64_t end = 0;
+
+	vec_foreach (launch, by_launch)
+	{
+		const Task *task = stage->kept.items[launch->value];
+		bool all_taken = slots.count == (size_t) larger(1, stage->peak_concurrent_tasks);
+		int64_t finish = all_taken ? queue_pop(&slots).key : 0;
+
+		host_check_interrupts();
+		accumulate(&finish, cap_stragglers && task_is_straggler(stage, task)
+								? median
+								: 2 * task_duration(task));
+		queue_push(scratch, &slots, (Keyed){.key = finish});
+		end = larger(end, finish);
+	}
+	return (double) end / 2;
+}
+
+void
+stage_compute_schedule(Arena *scratch, Stage *stage)
+{
+	KeyedVec by_launch = {0};
+
+	vec_reserve(scratch, &by_launch, stage->kept.count);
+	for (size_t i = 0; i < stage->kept.count; i++)
+		vec_push(scratch, &by_launch, (Keyed){stage->kept.items[i]->launch, (int64_t) i});
+	sort_keyed(scratch, by_launch.items, by_launch.count);
+
+	measure_concurrency(scratch, stage, &by_launch);
+	count_stragglers(stage);
+	if (stage->straggler_count > 0)
+		stage->tail_replay_recovery_ms = fmax(0, makespan(scratch, stage, &by_launch, false) -
+													 makespan(scratch, stage, &by_launch, true));
+}

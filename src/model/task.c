@@ -1,0 +1,80 @@
+/* Sums and quantiles over task attempts. */
+#include "model/task.h"
+
+const char *
+outcome_name(Outcome outcome)
+{
+	static const char *const names[] = {"success", "failed", "killed", "lost"};
+
+	return names[outcome];
+}
+
+static void
+accumulate_known(int64_t *sum, int64_t value)
+{
+	if (is_known(value))
+		*sum = saturating_add(known_or(*sum, 0), value);
+}
+
+void
+sums_add(TaskSums *sums, const TaskSums *more)
+{
+	accumulate(&sums->task_time_ms, more->task_time_ms);
+	accumulate(&sums->executor_run_time, more->executor_run_time);
+	accumulate_known(&sums->executor_cpu_time, more->executor_cpu_time);
+	accumulate(&sums->jvm_gc_time, more->jvm_gc_time);
+	accumulate(&sums->fetch_wait_time, more->fetch_wait_time);
+	accumulate(&sums->serialization_time, more->serialization_time);
+	accumulate(&sums->shuffle_write_time, more->shuffle_write_time);
+	accumulate(&sums->input_bytes, more->input_bytes);
+	accumulate(&sums->input_records, more->input_records);
+	accumulate(&sums->output_bytes, more->output_bytes);
+	accumulate_known(&sums->output_records, more->output_records);
+	accumulate(&sums->shuffle_read_bytes, more->shuffle_read_bytes);
+	accumulate(&sums->shuffle_read_records, more->shuffle_read_records);
+	accumulate(&sums->shuffle_write_bytes, more->shuffle_write_bytes);
+	accumulate(&sums->memory_bytes_spilled, more->memory_bytes_spilled);
+	accumulate(&sums->disk_bytes_spilled, more->disk_bytes_spilled);
+	sums->peak_execution_memory_max =
+		larger(sums->peak_execution_memory_max, more->peak_execution_memory_max);
+}
+
+void
+sums_add_task(TaskSums *sums, const Task *task)
+{
+	TaskSums own = {
+		.task_time_ms = task_duration(task),
+		.executor_run_time = task->run_time,
+		.executor_cpu_time = task->has_cpu_time ? task->cpu_time : UNKNOWN,
+		.jvm_gc_time = task->gc_time,
+		.fetch_wait_time = task->fetch_wait,
+		.serialization_time = task->serialization_time,
+		.shuffle_write_time = task->shuffle_write_time,
+		.input_bytes = task->input_bytes,
+		.input_records = task->input_records,
+		.output_bytes = task->output_bytes,
+		.output_records = task->has_output_records ? task->output_records : UNKNOWN,
+		.shuffle_read_bytes = task->shuffle_read,
+		.shuffle_read_records = task->shuffle_read_records,
+		.shuffle_write_bytes = task->shuffle_write,
+		.memory_bytes_spilled = task->memory_spilled,
+		.disk_bytes_spilled = task->disk_spilled,
+		.peak_execution_memory_max = task->peak_execution_memory,
+	};
+
+	sums_add(sums, &own);
+}
+
+Quantiles
+tasks_quantiles(Arena *arena, const TaskList *tasks, int64_t (*figure)(const Task *))
+{
+	size_t size = tasks->count * sizeof(Keyed);
+	Keyed *values = arena_resize(arena, NULL, 0, size);
+	Quantiles quantiles;
+
+	for (size_t i = 0; i < tasks->count; i++)
+		values[i] = (Keyed){.key = figure(tasks->items[i])};
+	quantiles = quantiles_of(arena, values, tasks->count);
+	arena_resize(arena, values, size, 0);
+	return quantiles;
+}

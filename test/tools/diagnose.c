@@ -1,0 +1,86 @@
+/*
+ * Prints the findings of logs with no server, for working on a detector and for profiling.
+ *
+ *     diagnose [-e] [-t thresholds] [-n repeats] log...
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/host.h"
+#include "support/made_log.h"
+
+typedef struct Options
+{
+	bool with_evidence;
+	const char *thresholds;
+	long repeats;
+} Options;
+
+static void
+print_finding(const Finding *finding, const Options *options)
+{
+	printf("  %s %s/%s stage %lld: %s = %g, saves %.0f ms (at most %.0f) at %s\n      %s\n",
+		   severity_name(finding->severity), finding->detector->type,
+		   finding->rule ? finding->rule : "",
+		   finding->stage_ids.count > 0 ? (long long) finding->stage_ids.items[0] : -1,
+		   finding->metric, finding->value, finding->expected_saving_ms,
+		   finding->estimate.wall_clock_high_ms, finding->location ? finding->location : "the run",
+		   finding->advice);
+	if (options->with_evidence)
+		printf("      %s\n      %s\n", finding->evidence_json, finding->remediation_json);
+}
+
+static void
+print_log(const char *path, const Options *options)
+{
+	const Diagnosis *diagnosis;
+	const Run *run;
+
+	for (long i = 1; i < options->repeats; i++)
+		arena_destroy(diagnosis_of(run_from_path(path), options->thresholds)->run->arena);
+	run = run_from_path(path);
+	diagnosis = diagnosis_of(run, options->thresholds);
+
+	printf("%s: %.0f ms, %g slots, saves %.0f ms, replay error %.1f%%%s%s%s%s%s\n", path,
+		   as_double(run->run_ms), run->totals.total_slots, diagnosis->expected_saving_ms,
+		   diagnosis->replay_error_pct, run->is_local ? ", local" : "",
+		   run->is_interactive ? ", interactive" : "", run->is_streaming ? ", streaming" : "",
+		   run->is_databricks ? ", Databricks" : "", run_has_gaps(run) ? ", with gaps" : "");
+	vec_foreach (finding, &diagnosis->findings)
+		print_finding(*finding, options);
+	if (options->with_evidence)
+		printf("  not run: %s\n", diagnosis->checks_not_run_json);
+	arena_destroy(run->arena);
+}
+
+static bool
+try_log(const char *path, const Options *options)
+{
+	if (!RAISES(print_log(path, options)))
+		return true;
+	printf("%s\n", last_error.message);
+	return false;
+}
+
+int
+main(int argc, char **argv)
+{
+	Options options = {0};
+	bool all_read = true;
+
+	for (int option; (option = getopt(argc, argv, "et:n:")) != -1;)
+	{
+		if (option == 'e')
+			options.with_evidence = true;
+		else if (option == 't')
+			options.thresholds = optarg;
+		else if (option == 'n')
+			options.repeats = strtol(optarg, NULL, 10);
+		else
+			return EXIT_FAILURE;
+	}
+	for (int i = optind; i < argc; i++)
+		all_read &= try_log(argv[i], &options);
+	return all_read ? EXIT_SUCCESS : EXIT_FAILURE;
+}
