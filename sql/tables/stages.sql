@@ -3,6 +3,8 @@ CREATE TABLE sparkimpact.stages (
     run_id uuid NOT NULL,
     LIKE sparkimpact.stage_summary INCLUDING COMMENTS,
     on_critical_path boolean,
+    bookkeeping boolean,
+    structural_key text,
     stack_id uuid,
     execution_stack_id uuid,
     spent_task_time_ms bigint,
@@ -28,6 +30,10 @@ COMMENT ON TABLE sparkimpact.stages IS
 COMMENT ON COLUMN sparkimpact.stages.run_id IS 'The run; see the table runs.';
 COMMENT ON COLUMN sparkimpact.stages.on_critical_path IS
     'Whether the end of the run waited for it, by replay.';
+COMMENT ON COLUMN sparkimpact.stages.bookkeeping IS
+    'Whether all that it scans is the transaction log of a Delta table.';
+COMMENT ON COLUMN sparkimpact.stages.structural_key IS
+    'A digest of the shape of its operators, whatever their literals and paths; NULL with no plan.';
 COMMENT ON COLUMN sparkimpact.stages.stack_id IS
     'Its call stack in the view call_stacks; NULL if that has no frame of the application.';
 COMMENT ON COLUMN sparkimpact.stages.execution_stack_id IS 'The same for its SQL execution.';

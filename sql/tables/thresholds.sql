@@ -1,8 +1,11 @@
+-- requires: functions/check_thresholds
 CREATE TABLE sparkimpact.thresholds (
     type text NOT NULL,
     threshold text NOT NULL,
     value jsonb NOT NULL,
-    PRIMARY KEY (type, threshold)
+    PRIMARY KEY (type, threshold),
+    CONSTRAINT thresholds_known CHECK (sparkimpact.check_thresholds(
+        pg_catalog.jsonb_build_object(type, pg_catalog.jsonb_build_object(threshold, value))))
 );
 
 SELECT pg_catalog.pg_extension_config_dump('sparkimpact.thresholds', '');

@@ -3,6 +3,7 @@ CREATE TYPE sparkimpact.stage_summary AS (
     stage_attempt integer,
     status text,
     name text,
+    operators text,
     job_id integer,
     sql_execution_id bigint,
     parent_ids integer[],
@@ -76,6 +77,8 @@ COMMENT ON COLUMN sparkimpact.stage_summary.stage_attempt IS 'The attempt, from 
 COMMENT ON COLUMN sparkimpact.stage_summary.status IS
     'complete, failed, open (no end in the log) or skipped (it never ran, and has no figures).';
 COMMENT ON COLUMN sparkimpact.stage_summary.name IS 'The stage name, usually its call site.';
+COMMENT ON COLUMN sparkimpact.stage_summary.operators IS
+    'The main operators of its part of the plan, for people.';
 COMMENT ON COLUMN sparkimpact.stage_summary.job_id IS 'The Spark job that ran it.';
 COMMENT ON COLUMN sparkimpact.stage_summary.sql_execution_id IS
     'The SQL execution that it belongs to.';

@@ -1,0 +1,10 @@
+CREATE FUNCTION sparkimpact.check_thresholds(thresholds jsonb)
+RETURNS boolean
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+AS 'MODULE_PATHNAME', 'sparkimpact_check_thresholds';
+
+REVOKE ALL ON FUNCTION sparkimpact.check_thresholds(jsonb) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.check_thresholds(jsonb) TO sparkimpact_reader;
+
+COMMENT ON FUNCTION sparkimpact.check_thresholds(jsonb) IS
+    'True if diagnose() would take these overrides; else an error that says why not.';

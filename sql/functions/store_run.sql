@@ -1,0 +1,90 @@
+-- requires: tables/runs tables/stages tables/queries tables/findings
+-- requires: views/configurations views/call_stacks
+CREATE FUNCTION sparkimpact.store_run(
+    run sparkimpact.runs,
+    new_stages sparkimpact.stages[],
+    new_queries sparkimpact.queries[],
+    new_findings sparkimpact.findings[],
+    new_configurations sparkimpact.configurations[],
+    new_call_stacks sparkimpact.call_stacks[],
+    OUT outcome text,
+    OUT stored_findings integer)
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    id CONSTANT uuid := run.run_id;
+    given_job CONSTANT text := run.given_job;
+    given_labels CONSTANT jsonb := nullif(run.given_labels, '{}');
+    stored sparkimpact.runs;
+BEGIN
+    run.ingested_at := now();
+
+    -- The row in runs is the lock that loaders of one run queue for, on whichever node they are.
+    -- It can appear or vanish while we wait, hence the loop.
+    LOOP
+        SELECT * INTO stored FROM sparkimpact.runs AS r WHERE r.run_id = id FOR UPDATE;
+
+        run.given_job := coalesce(given_job, stored.given_job);
+        run.given_labels := coalesce(given_labels, stored.given_labels, '{}');
+        run.job := coalesce(run.given_job, run.app_name);
+        run.labels := run.given_labels;
+        EXIT WHEN stored.run_id IS NOT NULL;
+
+        INSERT INTO sparkimpact.runs SELECT (run).* ON CONFLICT (run_id) DO NOTHING;
+        EXIT WHEN FOUND;
+    END LOOP;
+
+    IF stored.run_id IS NULL THEN
+        outcome := 'added';
+    ELSIF run.event_count > stored.event_count
+        OR run.event_count = stored.event_count
+           AND (run.thresholds, run.analysis_version, run.given_job, run.given_labels)
+               IS DISTINCT FROM
+               (stored.thresholds, stored.analysis_version, stored.given_job, stored.given_labels)
+    THEN
+        outcome := 'replaced';
+        DELETE FROM sparkimpact.findings AS f WHERE f.run_id = id;
+        DELETE FROM sparkimpact.queries AS q WHERE q.run_id = id;
+        DELETE FROM sparkimpact.stages AS s WHERE s.run_id = id;
+        DELETE FROM sparkimpact.runs AS r WHERE r.run_id = id;
+        INSERT INTO sparkimpact.runs SELECT (run).*;
+    ELSE
+        -- A shorter copy changes no figure, but its caller may still name the run.
+        IF (run.given_job, run.given_labels) IS DISTINCT FROM (stored.given_job, stored.given_labels)
+        THEN
+            UPDATE sparkimpact.runs AS r
+            SET given_job = run.given_job, given_labels = run.given_labels,
+                job = run.job, labels = run.labels
+            WHERE r.run_id = id;
+        END IF;
+        outcome := 'unchanged';
+        stored_findings := stored.finding_count;
+        RETURN;
+    END IF;
+
+    -- An id beyond the range of integer, which Spark cannot write, arrives as NULL.
+    INSERT INTO sparkimpact.stages
+    SELECT * FROM unnest(new_stages) AS s WHERE s.stage_id IS NOT NULL AND s.stage_attempt IS NOT NULL;
+    INSERT INTO sparkimpact.queries SELECT * FROM unnest(new_queries);
+    INSERT INTO sparkimpact.findings SELECT * FROM unnest(new_findings);
+
+    INSERT INTO sparkimpact.configuration_copies (conf_id, added_by, properties)
+    SELECT n.conf_id, id, n.properties
+    FROM unnest(new_configurations) AS n
+    WHERE NOT EXISTS (SELECT FROM sparkimpact.configuration_copies AS c WHERE c.conf_id = n.conf_id);
+
+    INSERT INTO sparkimpact.call_stack_copies (stack_id, added_by, frames)
+    SELECT n.stack_id, id, n.frames
+    FROM unnest(new_call_stacks) AS n
+    WHERE NOT EXISTS (SELECT FROM sparkimpact.call_stack_copies AS c WHERE c.stack_id = n.stack_id);
+
+    stored_findings := run.finding_count;
+END
+$$;
+
+REVOKE ALL ON FUNCTION sparkimpact.store_run FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.store_run TO sparkimpact_loader;
+
+COMMENT ON FUNCTION sparkimpact.store_run IS
+    'The second half of ingest(): stores the rows of one run, unless as good a copy is there.';

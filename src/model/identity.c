@@ -1,0 +1,311 @@
+/* Picks out the properties and stack frames that identify a run, its job and its code. */
+#include "model/identity.h"
+
+#include <jansson.h>
+
+#include "base/limits.h"
+#include "model/secrets.h"
+
+#define MAX_JOB_PROPERTIES 100
+#define MAX_TAG_LIST_SIZE (64 * KIB)
+#define MAX_FRAMES 50
+#define MAX_FRAME_LENGTH 300
+
+/* A shorter id, such as "1", turns up in values by chance. */
+#define SHORTEST_TELLING_APP_ID 12
+
+#define CLUSTER_TAGS "spark.databricks.clusterUsageTags."
+
+/* In these lists a "*" at either end stands for any text. */
+static const char *const job_keys[] = {
+	"spark.sparkimpact.*",
+	"spark.openlineage.parentJobName",
+	"spark.openlineage.parentJobNamespace",
+	"spark.airflow.*",
+	"*AIRFLOW_CTX_DAG_ID",
+	"*AIRFLOW_CTX_TASK_ID",
+	"*AIRFLOW_CTX_DAG_OWNER",
+	"user",
+	"spark.databricks.job.id",
+	"spark.databricks.notebook.path",
+	"spark.databricks.workerNodeTypeId",
+	CLUSTER_TAGS "clusterId",
+	CLUSTER_TAGS "clusterName",
+	CLUSTER_TAGS "orgId",
+	CLUSTER_TAGS "clusterOwnerUserId",
+	CLUSTER_TAGS "clusterAvailability",
+	CLUSTER_TAGS "runtimeEngine",
+	"spark.yarn.queue",
+	"spark.yarn.tags",
+	"spark.kubernetes.namespace",
+	"spark.kubernetes.driver.label.*",
+	"EMR_CLUSTER_ID",
+	"EMR_RELEASE_LABEL",
+	"spark.glue.JOB_NAME",
+	"spark.driver.host",
+	"spark.synapse.context.notebookname",
+	"spark.synapse.context.activityname",
+	"*trident.artifact.id",
+	"*trident.artifact.name",
+	"*trident.workspace.id",
+	NULL,
+};
+
+static const char *const per_run_keys[] = {
+	"spark.app.id",
+	"spark.app.name",
+	"spark.app.attempt.id",
+	"spark.app.startTime",
+	"spark.app.submitTime",
+	"spark.app.initial.*",
+	"spark.driver.host",
+	"spark.driver.port",
+	"spark.driver.appUIAddress",
+	"spark.driver.bindAddress",
+	"spark.ui.port",
+	"spark.ui.proxyBase",
+	"spark.repl.class.*",
+	"spark.fileserver.uri",
+	"spark.externalBlockStore.folderName",
+	"spark.tachyonStore.folderName",
+	"spark.yarn.app.*",
+	"spark.yarn.tags",
+	"spark.org.apache.hadoop.yarn.server.webproxy.amfilter.AmIpFilter.param.*",
+	"spark.kubernetes.driver.pod.name",
+	"spark.kubernetes.executor.podNamePrefix",
+	"*sparkoperator.k8s.io/submission-id",
+	"*sparkoperator.k8s.io/app-name",
+	"spark.openlineage.parentRunId",
+	"*AIRFLOW_CTX_DAG_RUN_ID",
+	"*AIRFLOW_CTX_EXECUTION_DATE",
+	"*AIRFLOW_CTX_TRY_NUMBER",
+	"spark.glue.JOB_RUN_ID",
+	"spark.synapse.context.*",
+	NULL,
+};
+
+static const char *const databricks_internals[] = {
+	"spark.databricks.*",
+	"spark.hadoop.databricks.*",
+	"spark.hadoop.spark.*",
+	"spark.hadoop.hive.*",
+	"*.impl",
+	"*.impl.disable.cache",
+	NULL,
+};
+
+/* Those among them that people set, or that decide how fast a run is. */
+static const char *const databricks_settings[] = {
+	"spark.databricks.adaptive.*",
+	"spark.databricks.delta.*",
+	"spark.databricks.io.cache.*",
+	"spark.databricks.optimizer.*",
+	"spark.databricks.photon.*",
+	"spark.databricks.driverNodeTypeId",
+	"spark.databricks.workerNodeTypeId",
+	CLUSTER_TAGS "sparkVersion",
+	CLUSTER_TAGS "runtimeEngine",
+	CLUSTER_TAGS "clusterAvailability",
+	CLUSTER_TAGS "clusterMinWorkers",
+	CLUSTER_TAGS "clusterMaxWorkers",
+	NULL,
+};
+
+static const char *const platform_frames[] = {
+	"java.*",		"javax.*",	  "jdk.*",		"sun.*",	 "scala.*",			 "py4j.*",
+	"org.apache.*", "io.delta.*", "io.netty.*", "com.sun.*", "com.databricks.*", NULL,
+};
+
+static bool
+matches(Str str, const char *pattern)
+{
+	size_t same = 0;
+
+	if (pattern[0] == '*')
+		return str_ends_with(str, pattern + 1);
+	while (same < str.length && pattern[same] && pattern[same] != '*' &&
+		   str.bytes[same] == pattern[same])
+		same++;
+	return pattern[same] == '*' || (pattern[same] == '\0' && same == str.length);
+}
+
+static bool
+matches_any(Str str, const char *const *patterns)
+{
+	while (*patterns && !matches(str, *patterns))
+		patterns++;
+	return *patterns != NULL;
+}
+
+/* With its length, so that no two lists of texts read the same. */
+static void
+append_item(TextBuffer *identity, const char *text)
+{
+	buffer_format(identity, "%zu:%s,", str_of(text).length, text ? text : "");
+}
+
+Str
+run_identity(const Run *run)
+{
+	TextBuffer identity = {.arena = run->arena};
+
+	append_item(&identity, run->app_id);
+	append_item(&identity, run->app_attempt_id);
+	append_item(&identity, text_format(run->arena, "%" PRId64, run->start_time));
+	append_item(&identity, run->context_id);
+	if (str_of(run->app_id).length == 0)
+	{
+		append_item(&identity, run->app_name);
+		append_item(&identity, run->user);
+		append_item(&identity, conf_explicit(&run->conf, "spark.driver.host"));
+		append_item(&identity, conf_explicit(&run->conf, "spark.driver.port"));
+	}
+	return buffer_str(&identity);
+}
+
+static Str
+file_name_of(Str path)
+{
+	Str name = path;
+
+	while (str_split(&path, '/', &name))
+		host_check_interrupts();
+	return name;
+}
+
+static bool
+is_program_file(Str word)
+{
+	return word.length > 0 && word.bytes[0] != '-' && !str_find(word, "=") &&
+		   (str_ends_with(word, ".py") || str_ends_with(word, ".R") || str_ends_with(word, ".jar"));
+}
+
+/* What follows the program's file is its arguments, which may hold anything. */
+static Str
+main_of_command(const char *command)
+{
+	Str rest = str_of(command);
+	Str previous = {0};
+	Str main_class = {0};
+	Str word;
+
+	if (!str_split(&rest, ' ', &previous) || !str_starts_with(previous, "org.apache.spark.deploy."))
+		return file_name_of(previous);
+	for (; str_split(&rest, ' ', &word) && !str_is(word, "--arg"); previous = word)
+	{
+		host_check_interrupts();
+		if (str_is(previous, "--class") && !str_starts_with(word, "org.apache.spark.deploy."))
+			main_class = word;
+		else if (is_program_file(word) &&
+				 (!str_starts_with(previous, "--") || str_starts_with(previous, "--primary-")))
+			return main_class.bytes ? main_class : file_name_of(word);
+	}
+	return main_class;
+}
+
+static void
+add_job_property(Arena *arena, Properties *properties, const char *key, Str value)
+{
+	if (value.length > 0 && properties->values.count < MAX_JOB_PROPERTIES)
+		properties_set(arena, properties, str_of(key), value);
+}
+
+static void
+add_job_keys(Arena *arena, Properties *properties, const Properties *source)
+{
+	for (size_t i = 0; source && i < source->values.count; i++)
+	{
+		Str key = source->keys.names.items[i];
+
+		host_check_interrupts();
+		if (matches_any(key, job_keys))
+			add_job_property(arena, properties, key.bytes, str_of(source->values.items[i]));
+	}
+}
+
+static void
+release_json(void *json)
+{
+	json_decref(*(json_t **) json);
+}
+
+/* They are one property, whose text is a JSON array of {"key": ..., "value": ...}. */
+static void
+add_cluster_tags(Arena *arena, Properties *properties, const char *list)
+{
+	json_t **tags = arena_new(arena, json_t *);
+
+	if (!list || strlen(list) > MAX_TAG_LIST_SIZE)
+		return;
+	arena_defer(arena, release_json, tags);
+	*tags = json_loads(list, 0, NULL);
+	for (size_t i = 0; i < json_array_size(*tags); i++)
+	{
+		const json_t *tag = json_array_get(*tags, i);
+		const char *key = json_string_value(json_object_get(tag, "key"));
+
+		if (key)
+			add_job_property(arena, properties, text_format(arena, "tag.%s", key),
+							 str_of(json_string_value(json_object_get(tag, "value"))));
+	}
+}
+
+Properties
+run_job_properties(const Run *run)
+{
+	Properties properties = {0};
+
+	add_job_property(run->arena, &properties, "main",
+					 main_of_command(properties_get(&run->system_properties, "sun.java.command")));
+	add_job_keys(run->arena, &properties, &run->system_properties);
+	add_job_keys(run->arena, &properties, run->conf.logged);
+	add_job_keys(run->arena, &properties, &run->first_job_properties);
+	add_cluster_tags(run->arena, &properties,
+					 conf_explicit(&run->conf, CLUSTER_TAGS "clusterAllTags"));
+	return properties;
+}
+
+bool
+property_is_setting(const Run *run, const char *key, const char *value)
+{
+	Str name = str_of(key);
+
+	if (matches_any(name, per_run_keys))
+		return false;
+	if (str_of(run->app_id).length >= SHORTEST_TELLING_APP_ID && text_contains(value, run->app_id))
+		return false;
+	return !run->is_databricks || !matches_any(name, databricks_internals) ||
+		   matches_any(name, databricks_settings);
+}
+
+/* A job can put any text in place of its call stack. A frame is "package.Class.method(place)". */
+static bool
+is_frame(Str line)
+{
+	const char *place = str_find(line, "(");
+
+	return place && str_ends_with(line, ")") && !str_find(str_between(line.bytes, place), " ") &&
+		   str_find(str_between(line.bytes, place), ".");
+}
+
+TextVec
+application_frames(Arena *arena, const char *stack)
+{
+	TextVec frames = {0};
+	Str rest = str_of(stack);
+	Str line;
+
+	while (frames.count < MAX_FRAMES && str_split(&rest, '\n', &line))
+	{
+		host_check_interrupts();
+		line = str_trim(line);
+
+		/* Since Java 9, a frame may begin with the name of its class loader. */
+		if (str_starts_with(line, "app//"))
+			line = str_between(line.bytes + strlen("app//"), line.bytes + line.length);
+		if (is_frame(line) && !matches_any(line, platform_frames))
+			vec_push(arena, &frames,
+					 secrets_excerpt(arena, text_copy(arena, line), MAX_FRAME_LENGTH));
+	}
+	return frames;
+}

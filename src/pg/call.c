@@ -1,0 +1,131 @@
+/* Sets up and ends a call, and opens its log from a path, a bytea or a large object. */
+#include "pg/call.h"
+
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "pg/access.h"
+#include "pg/large_object.h"
+#include "pg/settings.h"
+
+/* Closes files and frees what other libraries have allocated. */
+static void
+destroy_arena(void *arena)
+{
+	arena_destroy(arena);
+}
+
+Call *
+call_begin(void)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "sparkimpact call", ALLOCSET_DEFAULT_SIZES);
+	Call *call = MemoryContextAllocZero(context, sizeof(Call));
+
+	call->context = context;
+	call->caller_context = MemoryContextSwitchTo(context);
+	call->limits = settings_limits();
+	call->arena = arena_create(context, (size_t) call->limits.max_memory);
+	call->cleanup = (MemoryContextCallback){.func = destroy_arena, .arg = call->arena};
+	MemoryContextRegisterResetCallback(context, &call->cleanup);
+	return call;
+}
+
+void
+call_end(Call *call)
+{
+	if (call->large_object)
+		large_object_close(call->large_object);
+	if (call->log_name)
+		error_context_stack = call->error_context.previous;
+	MemoryContextSwitchTo(call->caller_context);
+	MemoryContextDelete(call->context);
+}
+
+/* For the errors that the server raises itself, such as a timeout. */
+static void
+add_error_context(void *argument)
+{
+	const Call *call = argument;
+
+	if (!call->error_names_log)
+		errcontext("Spark event log \"%s\"", call->log_name);
+}
+
+static void
+name_log(Call *call, const char *name)
+{
+	call->log_name = name;
+	call->error_context = (ErrorContextCallback){
+		.previous = error_context_stack, .callback = add_error_context, .arg = call};
+	error_context_stack = &call->error_context;
+}
+
+const char *
+call_name_log_in(const char *message)
+{
+	Call *call;
+
+	if (!error_context_stack || error_context_stack->callback != add_error_context)
+		return message;
+	call = error_context_stack->arg;
+	call->error_names_log = true;
+	if (strstr(message, psprintf("\"%s", call->log_name)))
+		return message;
+	return psprintf("could not read \"%s\": %s", call->log_name, message);
+}
+
+static ByteSource *
+open_bytea(Call *call, Datum log)
+{
+	bytea *value = DatumGetByteaPP(log);
+
+	return source_from_memory(call->arena, call->log_name,
+							  (Str){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)});
+}
+
+void
+call_open_log(Call *call, Datum log, Oid type)
+{
+	switch (type)
+	{
+		case TEXTOID:
+			name_log(call, TextDatumGetCString(log));
+			call->input = input_open_path(call->arena, &call->limits, call->log_name, access_open);
+			break;
+		case BYTEAOID:
+			name_log(call, "bytea value");
+			call->input = input_open_source(call->arena, &call->limits, open_bytea(call, log));
+			break;
+		case OIDOID:
+			name_log(call, psprintf("large object %u", DatumGetObjectId(log)));
+			call->large_object = large_object_open(DatumGetObjectId(log), call->log_name);
+			call->input = input_open_source(call->arena, &call->limits, call->large_object);
+			break;
+		default:
+			elog(ERROR, "a log cannot be of type %u", type);
+	}
+}
+
+Run *
+call_read_only_log(Call *call)
+{
+	size_t count = input_log_count(call->input);
+
+	if (count > 1)
+		raise_error(ERROR_BAD_ARGUMENT,
+					"Load them all with sparkimpact.ingest(), or unpack the one that you want.",
+					"\"%s\" holds %zu applications, but only ingest() takes more than one",
+					call->log_name, count);
+	return run_read(call->arena, &call->limits, call->input, 0);
+}
+
+Tuning *
+call_parse_thresholds(Call *call, Jsonb *thresholds)
+{
+	char *json = JsonbToCString(NULL, &thresholds->root, (int) VARSIZE(thresholds));
+
+	return tuning_parse(call->arena, pg_server_to_any(json, (int) strlen(json), PG_UTF8));
+}

@@ -1,0 +1,42 @@
+/* One call of a SQL function: its memory, its limits and the log that it was given. */
+#ifndef PG_CALL_H
+#define PG_CALL_H
+
+#include "pg/compat.h"
+
+#include "detect/thresholds.h"
+#include "input/input.h"
+#include "utils/jsonb.h"
+
+typedef struct Call
+{
+	MemoryContext context;
+	MemoryContext caller_context;
+	MemoryContextCallback cleanup;
+	Arena *arena;
+	Limits limits;
+
+	/* Once a log is open. */
+	const char *log_name;
+	Input *input;
+	ByteSource *large_object;
+	ErrorContextCallback error_context;
+	bool error_names_log;
+} Call;
+
+/* Switches to a memory context of the call's own. If an error ends it, the server frees it all. */
+extern Call *call_begin(void);
+extern void call_end(Call *call);
+
+/* "type" is text for a path, bytea, or oid for a large object. */
+extern void call_open_log(Call *call, Datum log, Oid type);
+
+/* Reads the log. It is an error if the input holds several. */
+extern Run *call_read_only_log(Call *call);
+
+extern Tuning *call_parse_thresholds(Call *call, Jsonb *thresholds);
+
+/* The message of an error about to be raised, with the name of the open log if it lacks that. */
+extern const char *call_name_log_in(const char *message);
+
+#endif

@@ -1,0 +1,275 @@
+/* Binds lists of fields to a tuple descriptor, and converts the fields of each row. */
+#include "pg/row_writer.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
+
+#include "model/task.h"
+
+/* The end of the year 9999: clients cannot read later times. */
+#define LAST_EPOCH_MS INT64CONST(253402300799999)
+#define POSTGRES_EPOCH_MS ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY * 1000)
+
+/* Sets the datum, or returns false for NULL. */
+typedef bool (*Converter)(const void *field, Datum *datum);
+
+typedef struct Binding
+{
+	int attribute;
+	int part;
+	size_t offset;
+	Converter convert;
+} Binding;
+
+struct RowWriter
+{
+	TupleDesc descriptor;
+	Binding *bindings;
+	int binding_count;
+	Datum *values;
+	bool *nulls;
+	MemoryContext row_context;
+	MemoryContext outer_context;
+
+	/* One of these two takes the rows. */
+	Tuplestorestate *result;
+	ArrayBuildState *collected;
+};
+
+static bool
+int64_as_bigint(const void *field, Datum *datum)
+{
+	*datum = Int64GetDatum(*(const int64_t *) field);
+	return is_known(*(const int64_t *) field);
+}
+
+static bool
+int64_as_integer(const void *field, Datum *datum)
+{
+	int64_t value = *(const int64_t *) field;
+
+	*datum = Int32GetDatum((int32) value);
+	return value == (int32) value;
+}
+
+static bool
+int64_as_timestamp(const void *field, Datum *datum)
+{
+	int64_t ms = *(const int64_t *) field;
+
+	if (ms < 0 || ms > LAST_EPOCH_MS)
+		return false;
+	*datum = TimestampTzGetDatum((ms - POSTGRES_EPOCH_MS) * 1000);
+	return true;
+}
+
+static bool
+index_as_integer(const void *field, Datum *datum)
+{
+	*datum = Int32GetDatum(*(const int32_t *) field);
+	return *(const int32_t *) field != NO_INDEX;
+}
+
+static bool
+uint32_as_bigint(const void *field, Datum *datum)
+{
+	*datum = Int64GetDatum(*(const uint32_t *) field);
+	return true;
+}
+
+static bool
+bool_as_boolean(const void *field, Datum *datum)
+{
+	*datum = BoolGetDatum(*(const bool *) field);
+	return true;
+}
+
+static bool
+double_as_float8(const void *field, Datum *datum)
+{
+	*datum = Float8GetDatum(*(const double *) field);
+	return isfinite(*(const double *) field);
+}
+
+static bool
+text_as_text(const void *field, Datum *datum)
+{
+	const char *string = *(const char *const *) field;
+
+	if (string)
+		*datum = CStringGetTextDatum(server_string(string));
+	return string != NULL;
+}
+
+static bool
+text_as_jsonb(const void *field, Datum *datum)
+{
+	const char *json = *(const char *const *) field;
+
+	if (json)
+		*datum = DirectFunctionCall1(jsonb_in, CStringGetDatum(server_string(json)));
+	return json != NULL;
+}
+
+static bool
+integers_as_array(const void *field, Datum *datum)
+{
+	const IntVec *values = field;
+
+	*datum = PointerGetDatum(array_of_integers(values->items, values->count));
+	return true;
+}
+
+static bool
+texts_as_array(const void *field, Datum *datum)
+{
+	*datum = PointerGetDatum(array_of_texts(field));
+	return true;
+}
+
+static bool
+pointer_as_is(const void *field, Datum *datum)
+{
+	*datum = PointerGetDatum(*(const void *const *) field);
+	return *(const void *const *) field != NULL;
+}
+
+static Converter
+converter_for(const Column *column, Oid type)
+{
+	static const struct
+	{
+		FieldKind kind;
+		Oid type;
+		Converter convert;
+	} converters[] = {
+		{FIELD_INT64, INT8OID, int64_as_bigint},
+		{FIELD_INT64, INT4OID, int64_as_integer},
+		{FIELD_INT64, TIMESTAMPTZOID, int64_as_timestamp},
+		{FIELD_INDEX, INT4OID, index_as_integer},
+		{FIELD_UINT32, INT8OID, uint32_as_bigint},
+		{FIELD_BOOL, BOOLOID, bool_as_boolean},
+		{FIELD_DOUBLE, FLOAT8OID, double_as_float8},
+		{FIELD_TEXT, TEXTOID, text_as_text},
+		{FIELD_TEXT, JSONBOID, text_as_jsonb},
+		{FIELD_INTEGERS, INT4ARRAYOID, integers_as_array},
+		{FIELD_TEXTS, TEXTARRAYOID, texts_as_array},
+		{FIELD_ARRAY, INT4ARRAYOID, pointer_as_is},
+		{FIELD_ARRAY, FLOAT8ARRAYOID, pointer_as_is},
+		{FIELD_JSONB, JSONBOID, pointer_as_is},
+		{FIELD_UUID, UUIDOID, pointer_as_is},
+	};
+
+	for (size_t i = 0; i < lengthof(converters); i++)
+		if (converters[i].kind == column->kind && converters[i].type == type)
+			return converters[i].convert;
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("sparkimpact cannot fill column \"%s\" of type %s", column->name,
+				   format_type_be(type)),
+			errhint("Run ALTER EXTENSION sparkimpact UPDATE."));
+	pg_unreachable();
+}
+
+static void
+bind_attribute(RowWriter *writer, const RowLayout *layout, int number)
+{
+	Form_pg_attribute attribute = TupleDescAttr(writer->descriptor, number);
+
+	writer->nulls[number] = true;
+	for (int part = 0; part < MAX_ROW_PARTS && layout->parts[part]; part++)
+		for (const Column *column = layout->parts[part]; column->name; column++)
+			if (strcmp(column->name, NameStr(attribute->attname)) == 0)
+			{
+				writer->bindings[writer->binding_count++] = (Binding){
+					number, part, column->offset, converter_for(column, attribute->atttypid)};
+				return;
+			}
+}
+
+static RowWriter *
+writer_create(TupleDesc descriptor, const RowLayout *layout)
+{
+	RowWriter *writer = palloc0(sizeof(RowWriter));
+
+	writer->descriptor = descriptor;
+	writer->bindings = palloc(descriptor->natts * sizeof(Binding));
+	writer->values = palloc0(descriptor->natts * sizeof(Datum));
+	writer->nulls = palloc(descriptor->natts * sizeof(bool));
+	writer->row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "sparkimpact row", ALLOCSET_DEFAULT_SIZES);
+	for (int number = 0; number < descriptor->natts; number++)
+		bind_attribute(writer, layout, number);
+	return writer;
+}
+
+RowWriter *
+writer_for_result(FunctionCallInfo fcinfo, const RowLayout *layout)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	RowWriter *writer;
+
+	InitMaterializedSRF(fcinfo, 0);
+	writer = writer_create(result->setDesc, layout);
+	writer->result = result->setResult;
+	return writer;
+}
+
+RowWriter *
+writer_for_type(Oid row_type, const RowLayout *layout)
+{
+	RowWriter *writer = writer_create(lookup_rowtype_tupdesc_copy(row_type, -1), layout);
+
+	writer->collected = initArrayResult(row_type, CurrentMemoryContext, false);
+	return writer;
+}
+
+Datum
+writer_only_row(const RowWriter *writer)
+{
+	Assert(writer->collected->nelems == 1);
+	return writer->collected->dvalues[0];
+}
+
+Datum
+writer_array(const RowWriter *writer)
+{
+	return makeArrayResult(writer->collected, CurrentMemoryContext);
+}
+
+void
+row_begin(RowWriter *writer)
+{
+	CHECK_FOR_INTERRUPTS();
+	writer->outer_context = MemoryContextSwitchTo(writer->row_context);
+}
+
+void
+row_end(RowWriter *writer, const void *const parts[MAX_ROW_PARTS])
+{
+	for (int i = 0; i < writer->binding_count; i++)
+	{
+		const Binding *binding = &writer->bindings[i];
+		const char *part = parts[binding->part];
+
+		writer->nulls[binding->attribute] =
+			!part || !binding->convert(part + binding->offset, &writer->values[binding->attribute]);
+	}
+
+	if (writer->result)
+		tuplestore_putvalues(writer->result, writer->descriptor, writer->values, writer->nulls);
+	else
+	{
+		HeapTuple tuple = heap_form_tuple(writer->descriptor, writer->values, writer->nulls);
+
+		accumArrayResult(writer->collected, HeapTupleGetDatum(tuple), false,
+						 writer->descriptor->tdtypeid, writer->collected->mcontext);
+	}
+	MemoryContextSwitchTo(writer->outer_context);
+	MemoryContextReset(writer->row_context);
+}

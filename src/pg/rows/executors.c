@@ -1,0 +1,27 @@
+/* The rows of log_executors(). */
+#include "pg/rows/rows.h"
+
+static const Column executor_columns[] = {
+	COLUMN(Executor, executor_id),
+	COLUMN(Executor, host),
+	COLUMN(Executor, resource_profile_id),
+	COLUMN(Executor, cores),
+	COLUMN(Executor, added_at),
+	COLUMN(Executor, removed_at),
+	COLUMN(Executor, removed_reason),
+	COLUMN(Executor, alive_ms),
+	COLUMN(Executor, heap_peak_bytes),
+	{0},
+};
+
+static void
+write_executors(RowWriter *writer, const Analysis *analysis)
+{
+	vec_foreach (executor, &analysis->run->executors)
+	{
+		row_begin(writer);
+		row_end(writer, ROW_PARTS(executor));
+	}
+}
+
+const RowSet executor_rows = {.layout = {{executor_columns}}, .write = write_executors};

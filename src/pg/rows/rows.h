@@ -1,0 +1,59 @@
+/* The rows of an analysed run. The stateless functions and ingest() write them alike. */
+#ifndef PG_ROWS_ROWS_H
+#define PG_ROWS_ROWS_H
+
+#include "pg/row_writer.h"
+
+#include "detect/diagnose.h"
+#include "pg/shared_content.h"
+
+/* What only the tables hold. */
+typedef struct Storing
+{
+	const pg_uuid_t *run_id;
+	SharedContent *shared;
+	const char *given_job;
+	Jsonb *given_labels;
+	Jsonb *thresholds;
+} Storing;
+
+typedef struct Analysis
+{
+	const Run *run;
+	const Diagnosis *diagnosis; /* NULL where no detector was needed */
+	const Storing *storing;		/* NULL for the stateless functions */
+} Analysis;
+
+typedef struct RowSet
+{
+	RowLayout layout;
+	void (*write)(RowWriter *writer, const Analysis *analysis);
+} RowSet;
+
+extern const RowSet run_rows;
+extern const RowSet stage_rows;
+extern const RowSet task_rows;
+extern const RowSet executor_rows;
+extern const RowSet query_rows;
+extern const RowSet finding_rows;
+
+extern const RowLayout prediction_layout;
+extern void write_predictions(RowWriter *writer, Replay *replay, const IntVec *slots);
+
+extern const RowLayout detector_layout;
+extern void write_detectors(RowWriter *writer, Arena *arena);
+
+/* UNKNOWN unless both times are known, and never negative. */
+static inline int64_t
+elapsed_ms(int64_t start, int64_t end)
+{
+	return start >= 0 && end >= 0 ? larger(end - start, 0) : UNKNOWN;
+}
+
+static inline double
+cpu_time_ms(const TaskSums *sums)
+{
+	return as_double(sums->executor_cpu_time) / NS_PER_MS;
+}
+
+#endif

@@ -1,0 +1,93 @@
+/* Defines the settings, and reads them. */
+#include "pg/settings.h"
+
+#include <limits.h>
+
+#include "utils/guc.h"
+#include "utils/varlena.h"
+
+/* Lengths within a line have to fit an int. */
+#define LARGEST_LINE_KB ((int) (GIB / KIB))
+
+static char *log_directories;
+static int max_line_size_kb;
+static int max_nesting;
+static int max_decoded_size_kb;
+static int max_archive_layers;
+static int max_archive_entries;
+static int max_memory_kb;
+
+static bool
+check_log_directories(char **value, void **extra, GucSource source)
+{
+	List *directories;
+	ListCell *cell;
+
+	if (!SplitDirectoriesString(pstrdup(*value), ',', &directories))
+	{
+		GUC_check_errdetail("List syntax is invalid.");
+		return false;
+	}
+	foreach (cell, directories)
+	{
+		const char *directory = lfirst(cell);
+
+		if (!is_absolute_path(directory))
+		{
+			GUC_check_errdetail("\"%s\" is not an absolute path.", directory);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void
+define_limit(const char *name, const char *description, int *variable, int64_t initial, int most,
+			 int unit)
+{
+	DefineCustomIntVariable(name, description, NULL, variable, (int) initial, 1, most, PGC_SUSET,
+							unit, NULL, NULL, NULL);
+}
+
+void
+settings_define(void)
+{
+	const Limits defaults = DEFAULT_LIMITS;
+
+	DefineCustomStringVariable("sparkimpact.log_directories",
+							   "Directories whose event logs need no pg_read_server_files to read.",
+							   "A list of absolute paths, separated by commas.", &log_directories,
+							   "", PGC_SUSET, GUC_LIST_INPUT, check_log_directories, NULL, NULL);
+
+	define_limit("sparkimpact.max_line_size", "A longer line of an event log is skipped.",
+				 &max_line_size_kb, defaults.max_line_size / KIB, LARGEST_LINE_KB, GUC_UNIT_KB);
+	define_limit("sparkimpact.max_nesting", "A line with more levels of JSON is skipped.",
+				 &max_nesting, defaults.max_nesting, INT_MAX, 0);
+	define_limit("sparkimpact.max_decoded_size", "The largest size of a log once decompressed.",
+				 &max_decoded_size_kb, defaults.max_decoded_size / KIB, INT_MAX, GUC_UNIT_KB);
+	define_limit("sparkimpact.max_archive_layers", "The most codecs and archives around a log.",
+				 &max_archive_layers, defaults.max_archive_layers, 100, 0);
+	define_limit("sparkimpact.max_archive_entries", "The most entries of a zip or log directory.",
+				 &max_archive_entries, defaults.max_archive_entries, INT_MAX, 0);
+	define_limit("sparkimpact.max_memory", "The most memory for reading and analysing one log.",
+				 &max_memory_kb, defaults.max_memory / KIB, MAX_KILOBYTES, GUC_UNIT_KB);
+}
+
+Limits
+settings_limits(void)
+{
+	return (Limits){.max_line_size = max_line_size_kb * KIB,
+					.max_nesting = max_nesting,
+					.max_decoded_size = max_decoded_size_kb * KIB,
+					.max_archive_layers = max_archive_layers,
+					.max_archive_entries = max_archive_entries,
+					.max_memory = max_memory_kb * KIB};
+}
+
+List *
+settings_log_directories(void)
+{
+	List *directories;
+
+	return SplitDirectoriesString(pstrdup(log_directories), ',', &directories) ? directories : NIL;
+}

@@ -1,0 +1,17 @@
+/* The sparkimpact.* settings. Only a superuser can change them. */
+#ifndef PG_SETTINGS_H
+#define PG_SETTINGS_H
+
+#include "pg/compat.h"
+
+#include "nodes/pg_list.h"
+
+#include "base/limits.h"
+
+extern void settings_define(void);
+extern Limits settings_limits(void);
+
+/* Absolute paths in canonical form, allocated in the current memory context. */
+extern List *settings_log_directories(void);
+
+#endif

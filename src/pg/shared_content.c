@@ -1,0 +1,162 @@
+/* Turns properties and call stacks into rows that are keyed by their content. */
+#include "pg/shared_content.h"
+
+#include "miscadmin.h"
+
+#include "base/digest.h"
+#include "model/identity.h"
+#include "model/secrets.h"
+#include "pg/redaction.h"
+
+/* In characters. Spark itself puts several hundred in front of the user's Java options. */
+#define MAX_KEY_LENGTH 200
+#define MAX_VALUE_LENGTH 2000
+#define MAX_PATH_LIST_LENGTH 100
+
+struct SharedContent
+{
+	const Run *run;
+	Redaction redaction;
+	RowWriter *configurations;
+	RowWriter *call_stacks;
+	NameTable ids;		  /* of the rows written so far */
+	IntMap id_by_address; /* of a stack's text, which many stages share */
+};
+
+typedef struct ContentRow
+{
+	const pg_uuid_t *id;
+	Jsonb *properties;
+	TextVec frames;
+} ContentRow;
+
+static const Column configuration_columns[] = {
+	COLUMN_AS("conf_id", ContentRow, id),
+	COLUMN(ContentRow, properties),
+	{0},
+};
+
+static const Column call_stack_columns[] = {
+	COLUMN_AS("stack_id", ContentRow, id),
+	COLUMN(ContentRow, frames),
+	{0},
+};
+
+const RowLayout configuration_layout = {{configuration_columns}};
+const RowLayout call_stack_layout = {{call_stack_columns}};
+
+SharedContent *
+shared_create(const Run *run, RowWriter *configurations, RowWriter *call_stacks)
+{
+	SharedContent *shared = arena_new(run->arena, SharedContent);
+
+	shared->run = run;
+	shared->redaction = redaction_of(&run->conf);
+	shared->configurations = configurations;
+	shared->call_stacks = call_stacks;
+	return shared;
+}
+
+/* Writes the row unless its content was seen before, and returns the number of its id. */
+static int64_t
+add_content(SharedContent *shared, RowWriter *writer, ContentRow row, Str content)
+{
+	size_t seen = shared->ids.names.count;
+	int64_t number;
+
+	row.id = uuid_of_bytes(content);
+	number = names_add(shared->run->arena, &shared->ids, (Str){(const char *) row.id, UUID_LEN});
+	if (shared->ids.names.count > seen)
+	{
+		row_begin(writer);
+		row_end(writer, ROW_PARTS(&row));
+	}
+	return number;
+}
+
+static const pg_uuid_t *
+content_id(const SharedContent *shared, int64_t number)
+{
+	return number == NO_INDEX ? NULL : (const pg_uuid_t *) names_text(&shared->ids, number);
+}
+
+/* A value that is cut ends with a digest, so that a change in the rest still shows. */
+static const char *
+storable_value(const SharedContent *shared, const char *key, const char *value)
+{
+	Arena *arena = shared->run->arena;
+	bool lists_paths = text_contains(key, "ClassPath") || text_contains(key, "LibraryPath");
+	const char *clipped;
+
+	if (!value || redaction_withholds(&shared->redaction, key, value))
+		return NULL;
+	value = secrets_scrub(arena, value);
+	clipped = text_clip(arena, value, lists_paths ? MAX_PATH_LIST_LENGTH : MAX_VALUE_LENGTH);
+	if (text_is(clipped, value))
+		return value;
+	return text_format(arena, "%s [%s]", clipped,
+					   digest_text(arena, digest_add(EMPTY_DIGEST, str_of(value))));
+}
+
+static Jsonb *
+properties_json(const SharedContent *shared, const Properties *properties, bool settings_only)
+{
+	JsonbWriter json = {0};
+
+	jsonb_open(&json, WJB_BEGIN_OBJECT);
+	for (size_t i = 0; i < properties->values.count; i++)
+	{
+		const char *key = names_text(&properties->keys, (int64_t) i);
+		const char *value = properties->values.items[i];
+
+		CHECK_FOR_INTERRUPTS();
+		if (!settings_only || property_is_setting(shared->run, key, value))
+			jsonb_put_text(&json, secrets_excerpt(shared->run->arena, key, MAX_KEY_LENGTH),
+						   storable_value(shared, key, value));
+	}
+	return jsonb_close(&json, WJB_END_OBJECT);
+}
+
+Jsonb *
+shared_properties_json(const SharedContent *shared, const Properties *properties)
+{
+	return properties_json(shared, properties, false);
+}
+
+const pg_uuid_t *
+shared_configuration(SharedContent *shared, const Properties *properties)
+{
+	Jsonb *json = properties ? properties_json(shared, properties, true) : NULL;
+
+	if (!json || JB_ROOT_COUNT(json) == 0)
+		return NULL;
+
+	/* A jsonb keeps its keys sorted, so equal properties are equal bytes. */
+	return content_id(shared,
+					  add_content(shared, shared->configurations, (ContentRow){.properties = json},
+								  (Str){VARDATA(json), VARSIZE(json) - VARHDRSZ}));
+}
+
+static int64_t
+add_call_stack(SharedContent *shared, const char *stack)
+{
+	ContentRow row = {.frames = application_frames(shared->run->arena, stack)};
+	StringInfoData content;
+
+	if (row.frames.count == 0)
+		return NO_INDEX;
+	initStringInfo(&content);
+	vec_foreach (frame, &row.frames)
+		appendStringInfo(&content, "%s\n", *frame);
+	return add_content(shared, shared->call_stacks, row, str_of(content.data));
+}
+
+const pg_uuid_t *
+shared_call_stack(SharedContent *shared, const char *stack)
+{
+	int64_t *number = map_slot(shared->run->arena, &shared->id_by_address, (intptr_t) stack);
+
+	if (!is_known(*number))
+		*number = stack ? add_call_stack(shared, stack) : NO_INDEX;
+	return content_id(shared, *number);
+}
