@@ -51,3 +51,21 @@ steps_peak(Arena *arena, KeyedVec *steps)
 	}
 	return peak;
 }
+
+size_t
+steps_find(const KeyedVec *steps, int64_t time)
+{
+	size_t low = 0;
+	size_t high = steps->count;
+
+	while (high - low > 1)
+	{
+		size_t middle = low + (high - low) / 2;
+
+		if (steps->items[middle].key <= time)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -24,4 +24,7 @@ extern int64_t spans_unite(Arena *arena, SpanVec *spans);
  */
 extern int64_t steps_peak(Arena *arena, KeyedVec *steps);
 
+/* Among steps in order of time, the position of the last one at or before "time"; else 0. */
+extern size_t steps_find(const KeyedVec *steps, int64_t time);
+
 #endif

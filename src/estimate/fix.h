@@ -1,31 +1,51 @@
 /*
- * The words in which a detector says what its fix does to a run.
+ * The words in which a detector says what its fix does to a run, as in
  *
  *     finding->fix = fix_stage(arena, stage, (Change){.without_gc = true});
+ *
+ * Each word names a cause, so that two fixes of the same cause save its time once.
  */
 #ifndef ESTIMATE_FIX_H
 #define ESTIMATE_FIX_H
 
-#include "estimate/replay_work.h"
+#include "model/run.h"
 
-typedef enum Tail
+/* The tasks of one host, or else of one executor. */
+typedef struct Worker
 {
-	TAIL_STAYS,
-	TAIL_GOES,	/* each straggler takes the median */
-	TAIL_SPREAD /* the same, but its rows are left to all the stage's tasks */
-} Tail;
+	int32_t number; /* as in Task.host or Task.executor */
+	bool is_host;
+} Worker;
 
 /* What happens to one stage's tasks. Zeroed, nothing does. */
 typedef struct Change
 {
-	Tail tail;
+	/* What each task loses by its own metrics. */
 	bool without_retries;
 	bool without_losing_copies;
 	bool without_gc;
 	bool without_fetch_wait;
-	bool executors_ready;
-	double removed_share; /* of each task's time */
-	int64_t even_tasks;	  /* the work is divided evenly among so many */
+	bool without_spill;
+
+	/* The worker's tasks take this share less. */
+	Worker slow_worker;
+	double slowness_share;
+
+	/* Task time of the whole stage, taken from or given to its tasks in proportion. */
+	double file_ms;
+	double shuffle_ms;
+	double added_ms;
+	double repeated_share; /* of what is left after those */
+
+	/* Each straggler takes the median, and this share of its excess is left to all the tasks. */
+	bool without_tail;
+	double tail_spread_share;
+
+	/* The same work in more tasks or in fewer, each with its fixed cost. */
+	int64_t split_into;
+	int64_t merge_into;
+
+	bool executors_ready; /* it does not wait for the run's first executor */
 } Change;
 
 typedef struct StageChange
@@ -34,22 +54,47 @@ typedef struct StageChange
 	Change change;
 } StageChange;
 
+/* Time that the driver no longer spends on a query, so far as no stage ran meanwhile. */
+typedef struct DriverChange
+{
+	const Execution *execution;
+	double ms;
+} DriverChange;
+
 typedef struct Fix
 {
 	Arena *arena;
-	VEC(StageChange) changes;
+	VEC(StageChange) stages;
+	VEC(DriverChange) driver;
 } Fix;
 
+/* One that changes nothing, and so saves 0. */
 extern Fix *fix_create(Arena *arena);
 extern void fix_add(Fix *fix, const Stage *stage, Change change);
+extern void fix_add_driver_time(Fix *fix, const Execution *execution, double ms);
+
+/* For each attempt of the stage ids. The change's times are divided among them by task time. */
+extern void fix_add_stage_ids(Fix *fix, const Run *run, const IntVec *stage_ids, Change change);
 
 /* A fix with one change. */
 extern Fix *fix_stage(Arena *arena, const Stage *stage, Change change);
 
-/* Makes one change of two, in which time that both remove is removed once. */
+/* The stragglers come down to the median. The rows that made them slow go to the other tasks. */
+extern Fix *fix_tail(Arena *arena, const Stage *stage, bool caused_by_data);
+
+/* The stage gets tasks for every slot, as far as its rows and its length can be divided. */
+extern Fix *fix_parallelism(const Run *run, const Stage *stage);
+
+/* The worker's tasks run at the pace of the others, for the rows that they have. */
+extern Fix *fix_slow_worker(Arena *arena, const Stage *stage, Worker worker);
+
+/* Makes one change of two. */
 extern void change_merge(Change *into, const Change *other);
 
-/* The work that is left after the change. */
-extern Work *change_apply(Arena *arena, const Change *change, const Work *work);
+static inline bool
+task_ran_on(const Task *task, Worker worker)
+{
+	return (worker.is_host ? task->host : task->executor) == worker.number;
+}
 
 #endif

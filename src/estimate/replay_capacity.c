@@ -66,21 +66,3 @@ capacity_of(const Run *run)
 	arena_destroy(scratch);
 	return capacity;
 }
-
-size_t
-capacity_step_at(const Capacity *capacity, int64_t time)
-{
-	size_t low = 0;
-	size_t high = capacity->steps.count;
-
-	while (high - low > 1)
-	{
-		size_t middle = low + (high - low) / 2;
-
-		if (capacity->steps.items[middle].key <= time)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
-}

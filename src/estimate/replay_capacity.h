@@ -16,9 +16,6 @@ typedef struct Capacity
 
 extern Capacity capacity_of(const Run *run);
 
-/* The position of the step in force at that time. */
-extern size_t capacity_step_at(const Capacity *capacity, int64_t time);
-
 /*
  * The replay counts microseconds from the start of the run. Timestamps further than a few decades
  * from it are drawn in, so that no arithmetic on them can overflow.

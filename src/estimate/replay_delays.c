@@ -105,7 +105,7 @@ measure_part(Sweep *sweep, const Part *part)
 
 	sweep->slots.count = 0;
 	sweep->slot_count = 0;
-	sweep->step = capacity_step_at(sweep->capacity, part->origin);
+	sweep->step = steps_find(&sweep->capacity->steps, part->origin);
 	for (int32_t i = part->first; i < part->first + part->count; i++)
 		if (nodes[i].work && nodes[i].work->turns.count > 0)
 			queue_push(sweep->arena, &sweep->launches, (Keyed){launch_time(nodes[i].work, 0), i});

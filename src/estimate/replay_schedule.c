@@ -180,6 +180,16 @@ start_stage(Scheduler *scheduler, int64_t number)
 }
 
 static void
+offer_turns(Scheduler *scheduler, const NodeState *state)
+{
+	const Stage *stage = state->work->stage;
+
+	if (state->unfinished > 0)
+		queue_push(scheduler->arena, &scheduler->pools[state->work->pool].stages,
+				   (Keyed){stage->job ? stage->job->job_id : 0, (int64_t) stage->position});
+}
+
+static void
 take_event(Scheduler *scheduler, Keyed event)
 {
 	int64_t number = event.value & UINT32_MAX;
@@ -193,9 +203,7 @@ take_event(Scheduler *scheduler, Keyed event)
 	else if (kind == NODE_STARTS)
 		start_stage(scheduler, number);
 	else if (kind == STAGE_OFFERS)
-		queue_push(scheduler->arena, &scheduler->pools[work->pool].stages,
-				   (Keyed){work->stage->job ? work->stage->job->job_id : 0,
-						   (int64_t) work->stage->position});
+		offer_turns(scheduler, state);
 	else
 	{
 		scheduler->running--;
@@ -227,6 +235,14 @@ launch_turn(Scheduler *scheduler, Pool *pool)
 
 	if (state->next_turn == state->work->turns.count)
 		queue_pop(&pool->stages);
+	else if (turn[1].is_copy)
+	{
+		/* Spark watches a task for a while before it copies it. */
+		queue_pop(&pool->stages);
+		expect(scheduler,
+			   scheduler->now + ticks_of(fmax(0, turn[1].launched_ms - turn->launched_ms)),
+			   STAGE_OFFERS, number);
+	}
 	expect(scheduler, scheduler->now + length, turn->awaited ? TURN_ENDS : UNAWAITED_TURN_ENDS,
 		   number);
 	pool->running++;
@@ -254,7 +270,7 @@ begin_part(Scheduler *scheduler, const Part *part, const Scenario *scenario)
 	scheduler->running = scheduler->slots = scheduler->ahead = 0;
 	scheduler->anchor = UNKNOWN;
 	scheduler->next_step =
-		capacity_step_at(scheduler->capacity, scheduler->graph->nodes.items[part->first].start);
+		steps_find(&scheduler->capacity->steps, scheduler->graph->nodes.items[part->first].start);
 	for (int i = 0; i < scheduler->pool_count; i++)
 	{
 		scheduler->pools[i].stages.count = 0;

@@ -2,7 +2,7 @@
 #ifndef ESTIMATE_REPLAY_STATE_H
 #define ESTIMATE_REPLAY_STATE_H
 
-#include "estimate/fix.h"
+#include "estimate/fix_apply.h"
 #include "estimate/replay.h"
 #include "estimate/replay_schedule.h"
 
@@ -12,6 +12,7 @@ struct Replay
 	Capacity capacity;
 	Graph graph;
 	Scheduler *scheduler;
+	KeyedVec active_before; /* each start of Totals.active, and the active ms before it */
 	int64_t effort_left; /* for the savings of single findings */
 
 	/* Empty between calls. */

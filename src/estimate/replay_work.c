@@ -1,7 +1,7 @@
 /* Lines up a stage's attempts as turns on a slot. */
 #include "estimate/replay_work.h"
 
-#define LONGEST_TURN_MS ((double) INT32_MAX)
+#define LONGEST_TURN_MS ((double) ((1 << 30) - 1))
 
 static const Task *
 winner_of(const Stage *stage, const Task *attempt)
@@ -74,7 +74,7 @@ turn_for(Work *work, const Task *attempt, IntMap *retried, Arena *scratch)
 	if (is_known(turn))
 		return (uint32_t) turn;
 	work->turns.items[work->turns.count] =
-		(Turn){.launched_ms = launched_ms(work->stage, attempt), .awaited = awaited};
+		(Turn){.launched_ms = launched_ms(work->stage, attempt), .awaited = awaited, .is_copy = attempt->speculative};
 	return (uint32_t) work->turns.count++;
 }
 

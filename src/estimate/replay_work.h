@@ -8,8 +8,9 @@
 typedef struct Turn
 {
 	float ms;
-	uint32_t launched_ms : 31; /* after the stage was submitted */
+	uint32_t launched_ms : 30; /* after the stage was submitted */
 	bool awaited : 1; /* the stage does not wait for a speculative copy or a late attempt */
+	bool is_copy : 1;
 } Turn;
 
 typedef struct Turns

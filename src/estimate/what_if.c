@@ -8,7 +8,7 @@ held_ms(const Capacity *capacity, int64_t peak, int64_t start, int64_t end)
 	const KeyedVec *steps = &capacity->steps;
 	double ms = 0;
 
-	for (size_t i = capacity_step_at(capacity, start); start < end; i++)
+	for (size_t i = steps_find(&capacity->steps, start); start < end; i++)
 	{
 		int64_t until = i + 1 < steps->count ? smaller(end, steps->items[i + 1].key) : end;
 

@@ -1,0 +1,13 @@
+/* The task time that a cause took, where Spark has no one metric for it. */
+#ifndef ESTIMATE_COSTS_H
+#define ESTIMATE_COSTS_H
+
+#include "model/run.h"
+
+/* What one of the stage's tasks costs however few rows it has. */
+extern double task_fixed_cost_ms(const Stage *stage);
+
+/* Of writing the task's spill and reading it back. */
+extern double spill_cost_ms(const Task *task);
+
+#endif
