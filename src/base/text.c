@@ -109,6 +109,15 @@ text_is_one_of(const char *text, const char *const *list)
 	return false;
 }
 
+bool
+text_mentions(const char *text, const char *const *list)
+{
+	for (Str str = str_of(text); *list; list++)
+		if (str_find_any_case(str, *list))
+			return true;
+	return false;
+}
+
 char *
 text_copy(Arena *arena, Str str)
 {

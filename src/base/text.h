@@ -113,6 +113,9 @@ extern bool text_contains(const char *text, const char *needle);
 /* "list" ends with NULL. */
 extern bool text_is_one_of(const char *text, const char *const *list);
 
+/* Whether the text holds any of the list, in any letter case. */
+extern bool text_mentions(const char *text, const char *const *list);
+
 /* NULL for an absent Str. */
 extern char *text_copy(Arena *arena, Str str);
 extern const char *text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);

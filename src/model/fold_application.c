@@ -85,7 +85,8 @@ is_shell(const Run *run)
 			return true;
 
 	/* Databricks runs even its scheduled jobs in a shell. */
-	return !run->is_databricks && conf_explicit(&run->conf, "spark.repl.class.outputDir");
+	return !run->is_databricks && (conf_explicit(&run->conf, "spark.repl.class.outputDir") ||
+								   conf_explicit(&run->conf, "spark.repl.class.uri"));
 }
 
 /* With no end event, the sign of a whole log is that it stops with nothing under way. */

@@ -59,8 +59,8 @@ static const SecretWord secret_words[] = {
 };
 
 /* What Spark itself hides a property for, wherever in the key or the value it stands. */
-static const char *const withheld_words[] = {"secret", "password", "token", "accesskey",
-											 "access.key"};
+static const char *const withheld_words[] = {"secret",	  "password",	"token",
+											 "accesskey", "access.key", NULL};
 
 /* Schemes in which what precedes the @ is a container or an endpoint, and no user. */
 static const char *const container_schemes[] = {"abfs", "abfss", "wasb", "wasbs", "oci", "spark"};
@@ -450,9 +450,6 @@ secrets_excerpt(Arena *arena, const char *text, size_t characters)
 bool
 secrets_withhold(const char *key, const char *value)
 {
-	for (size_t i = 0; i < array_length(withheld_words); i++)
-		if (str_find_any_case(str_of(key), withheld_words[i]) ||
-			str_find_any_case(str_of(value), withheld_words[i]))
-			return true;
-	return key && hint_of(str_of(key)) != HINT_NONE;
+	return text_mentions(key, withheld_words) || text_mentions(value, withheld_words) ||
+		   (key && hint_of(str_of(key)) != HINT_NONE);
 }

@@ -32,6 +32,10 @@ static const Threshold thresholds[] = {
 	{0},
 };
 
+/* In the removal reason of an executor that Spark did not choose to give back. */
+static const char *const signs_of_loss[] = {
+	"lost", "preempt", "exceed", "evict", "heartbeat", "failed", "OOM", "disassociated", NULL};
+
 typedef struct Churn
 {
 	int64_t removed;
@@ -52,18 +56,6 @@ shutdown_time(const Run *run)
 	return time;
 }
 
-static bool
-tells_of_loss(const char *reason)
-{
-	static const char *const signs[] = {"lost",		 "preempt", "exceed", "evict",
-										"heartbeat", "failed",	"OOM",	  "disassociated"};
-
-	for (size_t i = 0; i < array_length(signs); i++)
-		if (str_find_any_case(str_of(reason), signs[i]))
-			return true;
-	return false;
-}
-
 static Churn
 churn_of(const Check *check)
 {
@@ -82,7 +74,8 @@ churn_of(const Check *check)
 			continue;
 		churn.short_lived++;
 		churn.first_removal = smaller(churn.first_removal, executor->removed_at);
-		if (scaling_of(run) != SCALING_STATIC && !tells_of_loss(executor->removed_reason))
+		if (scaling_of(run) != SCALING_STATIC &&
+			!text_mentions(executor->removed_reason, signs_of_loss))
 			churn.released++;
 		else if (!churn.loss_reason)
 			churn.loss_reason = executor->removed_reason;
@@ -98,7 +91,7 @@ advise_losses(const Check *check, Finding *finding, const Churn *churn)
 	const char *reason = secrets_excerpt(check->arena, churn->loss_reason, REASON_CHARACTERS);
 
 	evidence_text(finding->evidence, "removed_reason", reason);
-	advise(finding, "They were lost or preempted, not given back: ask the cluster manager why.");
+	advise(finding, "Spark did not release them as idle: look for crashes and preemption.");
 	if (reason)
 		advise(finding, "The first reason logged is \"%s\".", reason);
 }

@@ -42,13 +42,15 @@ advise_static(const Run *run, Finding *finding)
 {
 	/* Micro-batches come too often for an executor to reach its idle timeout. */
 	if (run->is_streaming)
-		advise(finding, "Lower %s, as far as batches still finish within their trigger interval.",
-			   size_property(run));
+		advise(
+			finding,
+			"To hold less, lower %s, as far as batches still finish within their trigger interval.",
+			size_property(run));
 	else
 	{
 		remedy_set(finding, DYNAMIC_ALLOCATION, "true");
 		advise(finding,
-			   "Either turn on " DYNAMIC_ALLOCATION
+			   "To hold less, either turn on " DYNAMIC_ALLOCATION
 			   ", so that idle executors are given back, or lower %s.",
 			   size_property(run));
 	}
@@ -62,12 +64,13 @@ advise_dynamic(const Run *run, Finding *finding)
 	if (conf_integer(&run->conf, MIN_EXECUTORS) > 0)
 	{
 		remedy_decrease(finding, MIN_EXECUTORS);
-		advise(finding, "Lower %s, and " MIN_EXECUTORS ", which keeps executors that have no work.",
+		advise(finding,
+			   "To hold less, lower %s, and " MIN_EXECUTORS
+			   ", which keeps executors that have no work.",
 			   size_property(run));
 	}
 	else
-		advise(finding, "Lower %s: dynamic allocation took more cores than the run kept busy.",
-			   size_property(run));
+		advise(finding, "To hold less, lower %s.", size_property(run));
 }
 
 void
@@ -76,13 +79,12 @@ advise_less_capacity(const Run *run, Finding *finding)
 	switch (scaling_of(run))
 	{
 		case SCALING_LOCAL:
-			advise(finding, "This is a local run: a machine with fewer cores would do, unless the "
-							"work can be split into more tasks.");
+			advise(finding, "As it is, this local run could do with fewer cores.");
 			break;
 		case SCALING_DATABRICKS:
 			remedy_code(finding, "Give the cluster fewer or smaller workers.");
-			advise(finding, "Give the cluster fewer or smaller workers, or let it autoscale from a "
-							"lower minimum.");
+			advise(finding, "To hold less, give the cluster fewer or smaller workers, or let it "
+							"autoscale from a lower minimum.");
 			break;
 		case SCALING_STATIC:
 			advise_static(run, finding);

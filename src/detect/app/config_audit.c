@@ -7,7 +7,7 @@
 #define KRYO "org.apache.spark.serializer.KryoSerializer"
 
 /* Under this, no serializer makes a difference that anyone would notice. */
-#define MIN_SERIALIZED_BYTES (16.0 * MIB)
+#define MIN_SERIALIZED_BYTES (100.0 * MIB)
 
 static Finding *
 report_property(Check *check, const char *property, const char *value)
@@ -40,6 +40,14 @@ audit_max_executors(Check *check)
 		   format_count(check->arena, as_double(check->run->totals.peak_executors), "executor"));
 }
 
+/* A stage that Python submitted is named after a script, or after the bridge to the JVM. */
+static bool
+comes_from_python(const Stage *stage)
+{
+	return stage->has_python_rdd || text_contains(stage->name, ".py:") ||
+		   text_contains(stage->name, "NativeMethodAccessorImpl.java");
+}
+
 /* SQL rows have an encoding of their own, and Python objects are pickled. */
 static double
 bytes_through_serializer(const Run *run)
@@ -48,7 +56,7 @@ bytes_through_serializer(const Run *run)
 
 	vec_foreach (stage, &run->stages)
 	{
-		if ((*stage)->has_python_rdd)
+		if (comes_from_python(*stage))
 			return 0;
 		if (!is_known((*stage)->sql_execution_id))
 			bytes += (double) (*stage)->sums.shuffle_write_bytes;
@@ -75,7 +83,7 @@ audit_serializer(Check *check)
 	remedy_set(finding, property, KRYO);
 	evidence_number(finding->evidence, "serialized_bytes", bytes);
 	advise(finding,
-		   "RDD code shuffled or stored %s with Java serialization as the serializer. Kryo is "
+		   "RDD code shuffled or stored %s under the Java serializer. Kryo is "
 		   "usually smaller and faster: set %s=" KRYO ".",
 		   format_bytes(check->arena, bytes), property);
 }
@@ -124,7 +132,7 @@ const Detector config_audit_detector = {
 	.fix_effort = "config",
 	.meaning = "A Spark property is unwise for what the run did. The evidence names it.",
 	.fires_when =
-		"Dynamic allocation has no maxExecutors; or JVM RDD code shuffles or stores 16 "
+		"Dynamic allocation has no maxExecutors; or JVM RDD code shuffles or stores 100 "
 		"MiB or more with the Java serializer; or a container's memoryOverhead is set "
 		"below Spark's own default. Properties that the platform ignores are not audited.",
 	.estimate = "There is none.",

@@ -1,6 +1,7 @@
 /* coreLocality: tasks ran away from their data. */
 #include "detect/evidence.h"
 #include "detect/registry.h"
+#include "model/plan_scan.h"
 
 /* What a task is assumed to lose by fetching its data over the network. */
 #define NETWORK_FETCH_PENALTY_MS 20
@@ -85,6 +86,23 @@ count_hosts(const Check *check)
 	return (int64_t) hosts.names.count;
 }
 
+/* No host has an object store's data, though its files claim to be on "localhost". */
+static bool
+reads_object_store(const Run *run)
+{
+	static const char *const schemes[] = {
+		"s3:", "s3a:", "s3n:", "gs:", "abfs", "wasb", "oss:", NULL};
+
+	vec_foreach (stage, &run->stages)
+		vec_foreach (node, &(*stage)->plan_nodes)
+		{
+			host_check_interrupts();
+			if ((*node)->scan && text_mentions((*node)->scan->path, schemes))
+				return true;
+		}
+	return run->is_databricks;
+}
+
 /* No higher than what the fetches are thought to cost, as a share of all task time, warrants. */
 static Severity
 severity_of(const Check *check, Placement placement, double share, double cost_ms)
@@ -125,8 +143,8 @@ report(Check *check, Placement placement, double share)
 						"more of the hosts that hold the data.");
 	}
 	else
-		advise(finding, "No task of their stages did, so waiting longer cannot help. That is "
-						"normal for an object store; otherwise run executors where the data is.");
+		advise(finding, "No task of those stages ran with its data, so waiting longer cannot help. "
+						"Unless the data is in an object store, run executors where it is.");
 }
 
 static void
@@ -150,7 +168,8 @@ check_run(Check *check)
 	if (total.tasks == 0)
 		check->not_run = "dataUnavailable";
 	else if (total.non_local > 0 && (double) total.tasks >= threshold(check, MIN_TASKS) &&
-			 share >= threshold(check, WARN_RATIO))
+			 share >= threshold(check, WARN_RATIO) &&
+			 (total.has_local_slots || !reads_object_store(check->run)))
 		report(check, total, share);
 }
 
@@ -164,7 +183,8 @@ const Detector core_locality_detector = {
 			   "network.",
 	.fires_when = "Of at least min_tasks tasks, warn_ratio or more ran at the level RACK_LOCAL or "
 				  "ANY. It is only information unless some stage also ran local tasks and the "
-				  "estimate is 0.5% of the task time; critical takes crit_ratio and 2%.",
+				  "estimate is 0.5% of the task time; critical takes crit_ratio and 2%. A run "
+				  "whose data is all in an object store is exempt.",
 	.estimate = "An assumed 20 ms of core time for each such task.",
 	.what_to_do = "Run executors on the hosts that hold the data. Where some already do, a longer "
 				  "spark.locality.wait lets more tasks find them.",

@@ -126,15 +126,10 @@ job_call_site(const Run *run, const Job *job)
 static const char *
 quote_job(const Check *check, const Job *job)
 {
-	Str lines;
-	Str first_line;
+	const char *site =
+		job ? text_on_one_line(check->arena, str_of(job_call_site(check->run, job))) : NULL;
 
-	if (!job)
-		return NULL;
-	lines = str_trim(str_of(secrets_scrub(check->arena, job_call_site(check->run, job))));
-	str_split(&lines, '\n', &first_line);
-	return text_clip(check->arena, text_copy(check->arena, str_trim(first_line)),
-					 CALL_SITE_CHARACTERS);
+	return secrets_excerpt(check->arena, site, CALL_SITE_CHARACTERS);
 }
 
 /* Adds the gap to the evidence, and returns it in words. */
@@ -175,18 +170,15 @@ describe_gap(const Check *check, Evidence *entry, const Gap *gap)
 
 /* The evidence has the longest few. The advice has those that are a tenth of the time or more. */
 static void
-name_longest_gaps(const Check *check, Finding *finding, const Gaps *gaps, double held_ms)
+name_longest_gaps(const Check *check, Finding *finding, Gaps *gaps, double held_ms)
 {
 	Evidence *list = evidence_array(finding->evidence, "longest_gaps");
-	Keyed *order = arena_array(check->arena, Keyed, gaps->count);
 	TextBuffer named = {.arena = check->arena};
 
-	for (size_t i = 0; i < gaps->count; i++)
-		order[i] = (Keyed){sort_key_of(-gaps->items[i].held_ms), (int64_t) i};
-	sort_keyed(check->arena, order, gaps->count);
+	vec_sort_by(check->arena, gaps, gap, sort_key_of(-gap->held_ms));
 	for (size_t i = 0; i < gaps->count && i < GAPS_NAMED; i++)
 	{
-		const Gap *gap = &gaps->items[order[i].value];
+		const Gap *gap = &gaps->items[i];
 		const char *words;
 
 		if (gap->held_ms == 0)
@@ -199,7 +191,7 @@ name_longest_gaps(const Check *check, Finding *finding, const Gaps *gaps, double
 }
 
 static void
-report(Check *check, const Gaps *gaps, Gap total)
+report(Check *check, Gaps *gaps, Gap total)
 {
 	const Run *run = check->run;
 	double share = total.held_ms / (double) run->app_duration_ms;

@@ -10,11 +10,7 @@ check_run(Check *check)
 	int64_t unfinished_jobs = (int64_t) run->jobs.count - run->totals.total_jobs;
 	Finding *finding;
 
-	if (is_known(run->end_time))
-		return;
-
-	/* Databricks logs no end, so only work that was left running shows a cut. */
-	if (run->is_databricks && unfinished_jobs == 0 && !run->truncated)
+	if (is_known(run->end_time) || is_known(run->app_duration_ms))
 		return;
 
 	finding = report_run(check, "applicationEnd", NAN);

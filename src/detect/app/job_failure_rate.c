@@ -1,10 +1,6 @@
 /* jobFailureRate: a notable share of the run's jobs failed. */
-#include "base/units.h"
 #include "detect/evidence.h"
 #include "detect/registry.h"
-#include "model/secrets.h"
-
-#define MESSAGE_CHARACTERS 200
 
 enum
 {
@@ -105,12 +101,12 @@ check_run(Check *check)
 	finding->estimate =
 		estimate_cost(METHOD_MODELED, (RawWaste){core_hours, WASTE_CORE_HOURS, false});
 	add_evidence(totals, finding, &failed, average_ms);
-	advise(finding, "%" PRId64 " of %s failed. Start from job %" PRId64 ", in the driver's log.",
-		   failed.count, format_count(check->arena, (double) totals->total_jobs, "job"),
-		   failed.first->job_id);
-	if (failed.first->exception_message)
-		advise(finding, "It ended with \"%s\".",
-			   secrets_excerpt(check->arena, failed.first->exception_message, MESSAGE_CHARACTERS));
+	if (totals->total_jobs == 1)
+		advise(finding, "The only job failed.");
+	else
+		advise(finding, "%" PRId64 " of %" PRId64 " jobs failed, starting with job %" PRId64 ".",
+			   failed.count, totals->total_jobs, failed.first->job_id);
+	advise(finding, "Read the error of the first failed stage, and the driver's log around it.");
 }
 
 const Detector job_failure_rate_detector = {

@@ -38,31 +38,25 @@ static const Threshold thresholds[] = {
 	{0},
 };
 
-static bool
-tells_of_memory(const char *text)
-{
-	/* Exit codes 52 and 137 are the JVM's and the kernel's verdicts. */
-	static const char *const signs[] = {"memory",	"OOMKilled", "code 52",	   "code 137",
-										"code: 52", "code: 137", "status: 52", "status: 137"};
-
-	for (size_t i = 0; i < array_length(signs); i++)
-		if (str_find_any_case(str_of(text), signs[i]))
-			return true;
-	return false;
-}
+/* In a failure or a removal reason. Exit codes 52 and 137 are the JVM's and the kernel's verdicts.
+ */
+static const char *const signs_of_shortage[] = {"memory",	  "OOMKilled",	 "code 52",
+												"code 137",	  "code: 52",	 "code: 137",
+												"status: 52", "status: 137", NULL};
 
 static bool
 ran_out_of_memory(const Run *run)
 {
 	vec_foreach (executor, &run->executors)
-		if (tells_of_memory(executor->removed_reason))
+		if (text_mentions(executor->removed_reason, signs_of_shortage))
 			return true;
 	vec_foreach (stage, &run->stages)
 	{
 		host_check_interrupts();
 		vec_foreach (failure, &(*stage)->failures)
-			if (tells_of_memory(failure->class_name) || tells_of_memory(failure->message) ||
-				tells_of_memory(failure->loss_reason))
+			if (text_mentions(failure->class_name, signs_of_shortage) ||
+				text_mentions(failure->message, signs_of_shortage) ||
+				text_mentions(failure->loss_reason, signs_of_shortage))
 				return true;
 	}
 	return false;
@@ -186,28 +180,42 @@ report_unsampled(Check *check)
 		   property);
 }
 
+/* Of those that were sampled, which it counts. Other resource profiles have their own heap size. */
+static const Executor *
+fullest_executor(const Run *run, int64_t *sampled)
+{
+	const Executor *fullest = NULL;
+
+	vec_foreach (executor, &run->executors)
+		if (is_known(executor->heap_peak_bytes) && executor->resource_profile_id <= 0)
+		{
+			(*sampled)++;
+			if (!fullest || executor->heap_peak_bytes > fullest->heap_peak_bytes)
+				fullest = executor;
+		}
+	return fullest;
+}
+
 static void
 check_heap_peak(Check *check)
 {
 	const Run *run = check->run;
 	double heap_mib = conf_heap_mib(&run->conf);
-	const Executor *fullest = NULL;
 	int64_t sampled = 0;
+	const Executor *fullest = fullest_executor(run, &sampled);
 	double peak_mib;
 	double seconds;
 	Finding *finding;
 
-	/* Other resource profiles have a heap size of their own. */
-	vec_foreach (executor, &run->executors)
-		if (is_known(executor->heap_peak_bytes) && executor->resource_profile_id <= 0)
-		{
-			sampled++;
-			if (!fullest || executor->heap_peak_bytes > fullest->heap_peak_bytes)
-				fullest = executor;
-		}
 	if (!fullest)
 	{
 		report_unsampled(check);
+		return;
+	}
+	/* Databricks sizes all memory by the node type, and Photon works off the heap. */
+	if (run->is_databricks && conf_is_true(&run->conf, "spark.memory.offHeap.enabled"))
+	{
+		check->not_run = "dataUnavailable";
 		return;
 	}
 	peak_mib = (double) fullest->heap_peak_bytes / MIB;

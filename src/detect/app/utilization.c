@@ -85,10 +85,13 @@ advise_cause(const Run *run, Finding *finding)
 	else if (totals->attempt_count == 0)
 		advise(finding, "It ran no task at all.");
 	else if (totals->driver_waste_hours > totals->executor_waste_hours)
-		advise(finding, "Most of it passed with no stage running, while only the driver worked.");
+		advise(
+			finding,
+			"Most of it passed with no stage running, so look first at what the driver was doing.");
 	else
-		advise(finding, "Most of it passed inside stages that had too few tasks, or a few slow "
-						"ones, to fill the cores.");
+		advise(
+			finding,
+			"Most of it passed inside stages, so look first for too few tasks or a few slow ones.");
 }
 
 static void
@@ -109,7 +112,7 @@ check_run(Check *check)
 		METHOD_MEASURED, (RawWaste){totals->idle_core_ms / MS_PER_HOUR, WASTE_CORE_HOURS, true});
 	finding->estimate.idle_core_time_ms = totals->idle_core_ms;
 	add_evidence(check, finding);
-	advise(finding, "Tasks used %.0f%% of the core time held, on up to %s; %s of it was idle.",
+	advise(finding, "Tasks kept %.0f%% of up to %s busy, which left %s of core time idle.",
 		   finding->value, format_count(check->arena, (double) totals->total_cores, "core"),
 		   format_duration(check->arena, totals->idle_core_ms));
 	advise_cause(run, finding);
