@@ -36,6 +36,14 @@ digest_add_digest(Digest digest, Digest item)
 	return digest_add(digest, (Str){hex, sizeof(hex)});
 }
 
+/* A faster way to add a number, for digests that are never stored. */
+static inline Digest
+digest_mix(Digest digest, uint64_t number)
+{
+	digest = (digest * 0x9E3779B97F4A7C15 + number) * 0xD6E8FEB86659FD93;
+	return digest ^ (digest >> 32);
+}
+
 static inline const char *
 digest_text(Arena *arena, Digest digest)
 {

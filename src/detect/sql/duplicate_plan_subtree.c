@@ -1,0 +1,318 @@
+/* duplicatePlanSubtree: one query computed the same thing more than once. */
+#include "detect/sql/plan_finding.h"
+
+#include "model/fingerprint.h"
+
+enum
+{
+	MIN_SUBTREE_SIZE,
+	MIN_OCCURRENCES,
+	STAGE_FLOOR_PCT
+};
+
+static const Threshold thresholds[] = {
+	[MIN_SUBTREE_SIZE] = {"min_subtree_size",
+						  {3},
+						  0,
+						  "The fewest operators in a repeat that scans no table."},
+	[MIN_OCCURRENCES] = {"min_occurrences", {2}, 0, "How often it must be computed."},
+	[STAGE_FLOOR_PCT] = {"stage_floor_pct",
+						 {0.005},
+						 0,
+						 "The fraction of the run that its stages must take."},
+	{0},
+};
+
+typedef struct Subtree
+{
+	Digest identity;
+	int32_t operators;
+	int32_t height;
+	const PlanNode *scan; /* its first of a relation, if any */
+	bool ran;
+	bool reported; /* it is part of a repeat that is already a finding */
+} Subtree;
+
+typedef struct Search
+{
+	Check *check;
+	const Execution *execution;
+	Arena *scratch;
+	const PlanNode *nodes;
+	Subtree *subtrees; /* in the same order */
+	IntMap operators_by_stage;
+} Search;
+
+static Subtree *
+subtree_at(const Search *search, const PlanNode *node)
+{
+	return &search->subtrees[node - search->nodes];
+}
+
+/*
+ * Spark cuts long details short, and prints nothing of an RDD or a Delta version, so equal text
+ * is not enough. The same work also yields the same rows from the same bytes.
+ */
+static Digest
+node_identity(const Run *run, const PlanNode *node, bool with_text)
+{
+	Digest identity = digest_mix(node->kind, (Digest) node->reused_id);
+
+	if (node_is(node, WRAPPER_KINDS))
+		return identity;
+	identity = digest_mix(identity, (Digest) node_metric(node, "number of output rows"));
+	if (node->kind == NODE_SCAN)
+		identity = digest_mix(digest_add(identity, str_of(node->scan->relation_id)),
+							  (Digest) node_metric(node, "size of files read"));
+	return with_text ? digest_mix(identity, node_detail_digest(run, node)) : identity;
+}
+
+static void
+describe_subtrees(Search *search, bool with_text)
+{
+	host_check_interrupts();
+	for (size_t i = search->execution->plan->nodes.count; i-- > 0;)
+	{
+		const PlanNode *node = &search->nodes[i];
+		Subtree subtree = {
+			.identity = node_identity(search->check->run, node, with_text),
+			.operators = !node_is(node, WRAPPER_KINDS),
+			.scan = node_reads_relation(node) ? node : NULL,
+			.ran = node->stage_ids.count > 0,
+		};
+
+		children_foreach (child, node)
+		{
+			const Subtree *below = subtree_at(search, child);
+
+			/* Spark prints a subquery under each of its users, but runs it for one. */
+			if (node_is(child, SUBQUERY_KINDS))
+				continue;
+			subtree.identity = digest_mix(subtree.identity, below->identity);
+			subtree.operators += below->operators;
+			subtree.height = (int32_t) larger(subtree.height, below->height + 1);
+			subtree.scan = subtree.scan ? subtree.scan : below->scan;
+			subtree.ran |= below->ran;
+		}
+		search->subtrees[i] = subtree;
+	}
+}
+
+/* The positions of the subtrees that recur: taller ones first, and equal ones together. */
+static KeyedVec
+find_repeats(const Search *search)
+{
+	size_t count = search->execution->plan->nodes.count;
+	KeyedVec candidates = {0};
+	KeyedVec repeats = {0};
+
+	for (size_t i = 0; i < count; i++)
+	{
+		const Subtree *subtree = &search->subtrees[i];
+
+		if (subtree->ran && !node_is(&search->nodes[i], SUBQUERY_KINDS) &&
+			(subtree->scan || subtree->operators >= threshold(search->check, MIN_SUBTREE_SIZE)))
+			vec_push(search->scratch, &candidates,
+					 (Keyed){(int64_t) subtree->identity, (int64_t) i});
+	}
+	sort_keyed(search->scratch, candidates.items, candidates.count);
+	vec_foreach (each, &candidates)
+		if ((each > candidates.items && each[-1].key == each->key) ||
+			(each < vec_last(&candidates) && each[1].key == each->key))
+			vec_push(search->scratch, &repeats,
+					 (Keyed){-search->subtrees[each->value].height, each->value});
+	sort_keyed(search->scratch, repeats.items, repeats.count);
+	return repeats;
+}
+
+/* The next node in pre-order, passing over what is inside a subquery. */
+static const PlanNode *
+next_own(const PlanNode *node)
+{
+	return node + (node_is(node, SUBQUERY_KINDS) ? node->size : 1);
+}
+
+static void
+count_operator(Arena *arena, IntMap *by_stage, const PlanNode *node, size_t most_stages)
+{
+	for (size_t i = 0; i < node->stage_ids.count && i < most_stages && node->kind != NODE_CODEGEN;
+		 i++)
+	{
+		int64_t *count = map_slot(arena, by_stage, node->stage_ids.items[i]);
+
+		*count = known_or(*count, 0) + 1;
+	}
+}
+
+/* Each stage loses the repeats' part of its operators. A shuffle on top would still be read. */
+static Cuts
+cuts_for(Search *search, const PlanNodes *roots, IntVec *stage_ids)
+{
+	double repeats = 1 - 1 / (double) roots->count;
+	IntMap repeated = {0};
+	Cuts cuts = {0};
+
+	if (search->operators_by_stage.count == 0)
+		subtree_foreach (node, search->nodes)
+			count_operator(search->scratch, &search->operators_by_stage, node, SIZE_MAX);
+	vec_foreach (root, roots)
+	{
+		const PlanNode *top = node_descend(*root, WRAPPER_KINDS);
+
+		for (const PlanNode *node = top->kind == NODE_SHUFFLE ? top : *root;
+			 node < *root + (*root)->size; node = next_own(node))
+			count_operator(search->scratch, &repeated, node,
+						   node == top && top->kind == NODE_SHUFFLE ? 1 : SIZE_MAX);
+	}
+	for (size_t i = 0; i < repeated.capacity; i++)
+		if (is_known(repeated.slots[i].key))
+			vec_push(search->check->arena, stage_ids, repeated.slots[i].key);
+	sort_distinct(search->scratch, stage_ids);
+	vec_foreach (id, stage_ids)
+		vec_push(search->check->arena, &cuts,
+				 (Cut){*id, repeats * (double) map_get(&repeated, *id) /
+								(double) map_get(&search->operators_by_stage, *id)});
+	return cuts;
+}
+
+static void
+advise_repeat(Finding *finding, const PlanNode *top, const char *relation, size_t times)
+{
+	const char *what = plan_quote(finding->arena, str_of(top->op), QUOTED_CHARACTERS);
+
+	if (top->kind == NODE_SCAN ||
+		(relation && node_is(top, KIND(NODE_FILTER) | KIND(NODE_PROJECT))))
+		advise(finding, "The query read the same rows of %s %zu times.", relation, times);
+	else if (relation)
+		advise(finding, "The query computed the same %s of %s %zu times.", what, relation, times);
+	else
+		advise(finding, "The query computed the same %s %zu times.", what, times);
+	if (!node_is(top, EXCHANGE_KINDS))
+		advise(finding, "Rewrite it to do so in one pass, or persist the shared DataFrame first.");
+	else if (conf_truth(finding->conf, "spark.sql.exchange.reuse") == TRUTH_FALSE &&
+			 remedy_set(finding, "spark.sql.exchange.reuse", "true"))
+		advise(finding, "Turn spark.sql.exchange.reuse back on.");
+	else
+		advise(finding, "Spark did not reuse it, which a non-deterministic expression or a source "
+						"that is loaded twice can cause. Persist the shared DataFrame first.");
+}
+
+static void
+describe_repeat(const Search *search, Finding *finding, const PlanNodes *roots)
+{
+	const Subtree *subtree = subtree_at(search, roots->items[0]);
+	const PlanNode *top = node_descend(roots->items[0], WRAPPER_KINDS);
+	const char *relation = subtree->scan ? relation_quote(finding->arena, subtree->scan) : NULL;
+	double least_size = threshold(search->check, MIN_SUBTREE_SIZE);
+	double extra = (double) roots->count - threshold(search->check, MIN_OCCURRENCES);
+
+	finding->severity = SEVERITY_WARNING;
+	finding->confidence = confidence_between(subtree->operators <= least_size && extra <= 0,
+											 subtree->operators >= 2 * least_size || extra >= 2);
+	finding->validation_required =
+		"The repeats were matched by their text and row counts, and caching has a cost of its own.";
+	finding->subject = subject_of(
+		finding->arena, text_format(finding->arena, "%s %s", top->op,
+									subtree->scan ? subtree->scan->scan->relation_id : ""));
+	evidence_text(finding->evidence, "root_name",
+				  plan_quote(finding->arena, str_of(top->name), QUOTED_CHARACTERS));
+	evidence_integer(finding->evidence, "subtree_size", subtree->operators);
+	evidence_text(finding->evidence, "sample_relation", relation);
+	evidence_bool(finding->evidence, "is_exchange_root", node_is(top, EXCHANGE_KINDS));
+	advise_repeat(finding, top, relation, roots->count);
+}
+
+/* The stages of a loop count with all its passes. */
+static bool
+take_long_enough(const Check *check, const StageList *stages)
+{
+	double ms = 0;
+
+	vec_foreach (stage, stages)
+		ms += (double) (*stage)->duration_ms * stage_loop_factor(check, *stage);
+	return reaches_share(check, ms, threshold(check, STAGE_FLOOR_PCT));
+}
+
+static void
+check_group(Search *search, const PlanNodes *roots)
+{
+	Check *check = search->check;
+	IntVec stage_ids = {0};
+	StageList stages = {0};
+	Finding *finding;
+	Cuts cuts;
+
+	if (roots->count < 2 || (double) roots->count < threshold(check, MIN_OCCURRENCES))
+		return;
+	vec_foreach (root, roots)
+		for (const PlanNode *node = *root; node < *root + (*root)->size; node = next_own(node))
+			subtree_at(search, node)->reported = true;
+	cuts = cuts_for(search, roots, &stage_ids);
+	run_collect_stages(check->run, &stage_ids, &stages);
+	if (!take_long_enough(check, &stages))
+		return;
+
+	finding =
+		report_execution(check, search->execution, "subtreeOccurrences", (double) roots->count);
+	locate_at_nodes(finding, roots);
+	finding->stage_ids = stage_ids;
+	price_cuts(check, finding, &cuts, 0, METHOD_MODELED);
+	describe_repeat(search, finding, roots);
+}
+
+static void
+search_plan(Search *search)
+{
+	PlanNodes roots = {0};
+	KeyedVec repeats;
+
+	/* Most plans are cleared without reading their text. */
+	describe_subtrees(search, false);
+	if (find_repeats(search).count == 0)
+		return;
+	describe_subtrees(search, true);
+	repeats = find_repeats(search);
+	vec_foreach (each, &repeats)
+	{
+		const Subtree *subtree = &search->subtrees[each->value];
+
+		if (!subtree->reported)
+			vec_push(search->scratch, &roots, &search->nodes[each->value]);
+		if (each == vec_last(&repeats) ||
+			search->subtrees[each[1].value].identity != subtree->identity)
+		{
+			check_group(search, &roots);
+			roots.count = 0;
+		}
+	}
+}
+
+static void
+check_execution(Check *check, const Execution *execution)
+{
+	Search search = {.check = check, .execution = execution, .nodes = execution->plan->nodes.items};
+
+	if (!take_long_enough(check, &execution->stages))
+		return;
+	search.scratch = arena_child(check->arena);
+	search.subtrees = arena_array(search.scratch, Subtree, execution->plan->nodes.count);
+	search_plan(&search);
+	arena_destroy(search.scratch);
+}
+
+const Detector duplicate_plan_subtree_detector = {
+	.type = "duplicatePlanSubtree",
+	.scope = SCOPE_SQL,
+	.order = 190,
+	.fix_effort = "code",
+	.thresholds = thresholds,
+	.meaning = "One query computed the same part of its plan more than once.",
+	.fires_when =
+		"A subtree that scans a table, or has min_subtree_size operators, ran "
+		"min_occurrences times with the same text, input size and row counts, in stages "
+		"that took stage_floor_pct of the run. What Spark reused or cached ran only once.",
+	.estimate = "All runs but one, each taken as the subtree's share of the operators in its "
+				"stages.",
+	.what_to_do = "Rewrite the query to make one pass, or persist the shared DataFrame.",
+	.check_execution = check_execution,
+};

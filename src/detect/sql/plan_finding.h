@@ -1,0 +1,59 @@
+/* What the detectors of SQL plans share: where a finding is, and what less work would save. */
+#ifndef DETECT_SQL_PLAN_FINDING_H
+#define DETECT_SQL_PLAN_FINDING_H
+
+#include "base/units.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+#include "model/plan_scan.h"
+#include "model/plan_text.h"
+
+/* How much of a plan's text a finding quotes, and how many items of a list. */
+#define QUOTED_CHARACTERS 200
+#define MOST_LISTED 20
+
+/* A fix takes this share off every task of a stage id. */
+typedef struct Cut
+{
+	int64_t stage_id;
+	double share;
+} Cut;
+
+typedef VEC(Cut) Cuts;
+
+/* Sets the finding's stages and "plan_node_ids", and its subject from the first node. */
+extern void locate_at_nodes(Finding *finding, const PlanNodes *nodes);
+extern void locate_at_node(Finding *finding, const PlanNode *node);
+
+/* A text from a plan as a subject: without what differs in the next run. */
+extern const char *subject_of(Arena *arena, const char *text);
+
+/* The stages of a node that only the driver reports on, which are those that fed it. */
+extern IntVec stages_feeding(Arena *arena, const PlanNode *node);
+
+/* Over all attempts of the stage ids. */
+typedef struct StageSums
+{
+	double duration_ms;
+	double task_time_ms;
+	double task_count;
+	double input_bytes;
+	double most_executors;
+} StageSums;
+
+extern StageSums sum_stages(const Run *run, const IntVec *stage_ids);
+
+/* The same share of each. */
+extern Cuts cuts_of(Arena *arena, const IntVec *stage_ids, double share);
+
+/* Sets the estimate: the cuts, and time that the driver spent outside any stage. */
+extern void price_cuts(const Check *check, Finding *finding, const Cuts *cuts, double driver_ms,
+					   Method method);
+
+/* Adds the quoted text to a list, unless the list has it or is full. */
+extern void list_quote(Arena *arena, TextVec *list, Str text);
+
+/* The scan's table or directory, fit to be shown. */
+extern const char *relation_quote(Arena *arena, const PlanNode *scan);
+
+#endif

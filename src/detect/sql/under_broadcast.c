@@ -1,0 +1,156 @@
+/* underBroadcast: a join shuffled a large side when it could have broadcast the small one. */
+#include "detect/sql/broadcast.h"
+
+#define LEAST_SUGGESTED_MIB 16
+
+typedef struct Candidate
+{
+	JoinType type;
+	int build_side;
+	const PlanNode *shuffles[2]; /* the build side's first, like the sizes */
+	double bytes[2];
+} Candidate;
+
+/* A side can be built into a hash table only if its unmatched rows are not wanted. */
+static bool
+can_build(JoinType type, int side)
+{
+	if (type == JOIN_INNER || type == JOIN_CROSS)
+		return true;
+	if (type == JOIN_UNKNOWN || type == JOIN_FULL_OUTER)
+		return false;
+	return side == (type == JOIN_RIGHT_OUTER ? 0 : 1);
+}
+
+static bool
+find_candidate(const PlanNode *join, Candidate *candidate)
+{
+	const PlanNode *sides[2];
+	double bytes[2];
+	int build;
+
+	if (!node_two_inputs(join, sides))
+		return false;
+	for (int side = 0; side < 2; side++)
+	{
+		sides[side] = node_descend(sides[side], WRAPPER_KINDS | KIND(NODE_SORT));
+		if (sides[side]->kind != NODE_SHUFFLE)
+			return false;
+		bytes[side] = as_double(node_metric(sides[side], "data size"));
+	}
+	candidate->type = node_join(join).type;
+	build = can_build(candidate->type, 0) && bytes[0] <= bytes[1] ? 0 : 1;
+	*candidate = (Candidate){
+		candidate->type, build, {sides[build], sides[!build]}, {bytes[build], bytes[!build]}};
+	return can_build(candidate->type, build) && bytes[build] <= bytes[!build];
+}
+
+static bool
+sizes_matter(const Check *check, double small, double large)
+{
+	return small <= threshold(check, OVER_BROADCAST_BYTES) &&
+		   (small >= threshold(check, MIN_SMALLER_SIDE_BYTES) ||
+			large >= threshold(check, MIN_LARGER_SIDE_BYTES));
+}
+
+static bool
+within_tiers(const Check *check, double small, double large)
+{
+	const double *tiers = check->thresholds[BROADCAST_TIERS].values;
+	const double *others = check->thresholds[COMPARISON_TIERS].values;
+
+	return small < tiers[0] || (small < tiers[1] && large > others[0]) ||
+		   (small < tiers[2] && large > others[1]);
+}
+
+/* What goes is the larger side's trip through the shuffle, in its writer and its reader. */
+static void
+price_shuffle(const Check *check, Finding *finding, const Candidate *candidate)
+{
+	const IntVec *stage_ids = &candidate->shuffles[1]->stage_ids;
+	StageSums sums = sum_stages(check->run, stage_ids);
+	double ms = MS_PER_SECOND * candidate->bytes[1] /
+				(NETWORK_BYTES_PER_SECOND * fmax(1, sums.most_executors));
+	double share = ratio(ms, sums.duration_ms);
+	Cuts cuts = cuts_of(check->arena, stage_ids, share > 0.5 ? 0.5 : share);
+
+	price_cuts(check, finding, &cuts, 0, METHOD_MODELED);
+}
+
+static void
+advise_limit(Finding *finding, const char *key, double limit, double bytes)
+{
+	double mib = fmax(LEAST_SUGGESTED_MIB, exp2(ceil(log2(1.5 * bytes / MIB))));
+
+	if (limit >= bytes)
+	{
+		evidence_text(finding->evidence, "broadcast_threshold", "notLimiting");
+		advise(finding, "The limit allows that, but Spark did not know the size in time. Add a "
+						"broadcast hint, or run ANALYZE TABLE.");
+		return;
+	}
+	evidence_text(finding->evidence, "broadcast_threshold", limit < 0 ? "disabled" : "limits");
+	evidence_text(remedy_increase(finding, key), SUGGESTED,
+				  text_format(finding->arena, "%.0fm", mib));
+	advise(finding, "%sAdd a broadcast hint, or set %s to %.0fm.",
+		   limit < 0 ? "Automatic broadcasts are off. " : "", key, mib);
+}
+
+static void
+check_join(Check *check, const Execution *execution, const PlanNode *join)
+{
+	const char *key =
+		adaptive_limit_applies(execution, join) ? ADAPTIVE_LIMIT_KEY : STATIC_LIMIT_KEY;
+	Candidate found;
+	Finding *finding;
+	double limit;
+
+	/* A shuffle that the user asked for would stay. */
+	if (!find_candidate(join, &found) || !sizes_matter(check, found.bytes[0], found.bytes[1]) ||
+		origin_is_user(node_shuffle(found.shuffles[1]).origin))
+		return;
+	limit = conf_bytes(&execution->conf, key);
+	if (!(limit >= found.bytes[0]) && !within_tiers(check, found.bytes[0], found.bytes[1]))
+		return;
+
+	finding = report_execution(check, execution, "smallerSideBytes", found.bytes[0]);
+	finding->severity = SEVERITY_INFO;
+	locate_at_nodes(finding, &(PlanNodes){.items = found.shuffles, .count = 2});
+	price_shuffle(check, finding, &found);
+	finding->validation_required = "The side must stay small as the data grows, and a later step "
+								   "may need the same shuffle.";
+	evidence_integer(finding->evidence, "larger_side_bytes", as_integer(found.bytes[1]));
+	evidence_text(finding->evidence, "join_type", join_type_name(found.type));
+	evidence_text(finding->evidence, "build_side", found.build_side == 0 ? "left" : "right");
+	advise(finding,
+		   "The join on %s shuffled %s to meet a %s side of only %s, which could be broadcast.",
+		   plan_quote(check->arena, node_join(join).keys[!found.build_side], QUOTED_CHARACTERS),
+		   format_bytes(check->arena, found.bytes[1]), found.build_side == 0 ? "left" : "right",
+		   format_bytes(check->arena, found.bytes[0]));
+	advise_limit(finding, key, limit, found.bytes[0]);
+}
+
+static void
+check_execution(Check *check, const Execution *execution)
+{
+	vec_foreach (node, &execution->plan->nodes)
+		if (node_is(node, SHUFFLE_JOIN_KINDS))
+			check_join(check, execution, node);
+}
+
+const Detector under_broadcast_detector = {
+	.type = "underBroadcast",
+	.scope = SCOPE_SQL,
+	.order = 193,
+	.fix_effort = "config",
+	.thresholds = broadcast_thresholds,
+	.tuned_as = BROADCAST_TUNING,
+	.meaning = "A join shuffled both of its sides, although one was small enough to broadcast.",
+	.fires_when = "The join type lets the smaller side be broadcast, and that side is under "
+				  "Spark's own limit or within broadcast_tiers. It has min_smaller_side_bytes, or "
+				  "the other has min_larger_side_bytes, and the user did not ask for the shuffle.",
+	.estimate = "The larger side's size at 125 MB/s an executor, and at most half of the stages "
+				"that wrote and read it.",
+	.what_to_do = "Add a broadcast hint, raise the limit, or collect table statistics.",
+	.check_execution = check_execution,
+};
