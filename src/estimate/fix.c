@@ -137,5 +137,5 @@ change_merge(Change *into, const Change *other)
 	into->split_into = larger(into->split_into, other->split_into);
 	if (other->merge_into > 0 && (into->merge_into == 0 || other->merge_into < into->merge_into))
 		into->merge_into = other->merge_into;
-	into->executors_ready |= other->executors_ready;
+	into->executors_at = larger(into->executors_at, other->executors_at);
 }

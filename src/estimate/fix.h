@@ -45,7 +45,7 @@ typedef struct Change
 	int64_t split_into;
 	int64_t merge_into;
 
-	bool executors_ready; /* it does not wait for the run's first executor */
+	int64_t executors_at; /* it starts on the executors that there were at this later time */
 } Change;
 
 typedef struct StageChange

@@ -187,7 +187,7 @@ split_turns(Rework *rework, size_t into)
 }
 
 Work *
-change_apply(Arena *arena, const Change *change, const Work *work)
+change_apply(const Run *run, Arena *arena, const Change *change, const Work *work)
 {
 	Rework rework = {
 		arena, change, work, {arena_array(arena, Turn, work->turns.count), work->turns.count}};
@@ -204,5 +204,7 @@ change_apply(Arena *arena, const Change *change, const Work *work)
 		split_turns(&rework, split_into);
 	*changed = *work;
 	changed->turns = rework.turns;
+	if (change->executors_at > 0)
+		changed->executors_at = ticks_since_start(run, change->executors_at);
 	return changed;
 }

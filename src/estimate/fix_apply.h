@@ -6,6 +6,6 @@
 #include "estimate/replay_work.h"
 
 /* The change must have been through change_merge(). */
-extern Work *change_apply(Arena *arena, const Change *change, const Work *work);
+extern Work *change_apply(const Run *run, Arena *arena, const Change *change, const Work *work);
 
 #endif

@@ -106,8 +106,8 @@ part_saving_ms(Replay *replay, const Part *part, const int64_t *nodes, size_t co
 		const Work *work = replay->graph.nodes.items[nodes[i]].work;
 		const Change *change = replay->changes[work->stage->position];
 
-		replay->changed[work->stage->position] = change_apply(replay->scratch, change, work);
-		scenario.executors_ready |= change->executors_ready;
+		replay->changed[work->stage->position] =
+			change_apply(replay->run, replay->scratch, change, work);
 	}
 	played = scheduler_play(replay->scheduler, part, &scenario);
 	replay->effort_left -= played.effort;

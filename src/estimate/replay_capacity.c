@@ -50,7 +50,7 @@ capacity_of(const Run *run)
 {
 	Arena *scratch = arena_child(run->arena);
 	KeyedVec changes = executor_changes(run, scratch);
-	Capacity capacity = {.first_offer = changes.items[0].key, .peak = 1};
+	Capacity capacity = {.peak = 1};
 	int64_t slots = 0;
 
 	vec_push(run->arena, &capacity.steps, (Keyed){BEFORE_ALL, 0});

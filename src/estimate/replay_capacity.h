@@ -11,7 +11,6 @@ typedef struct Capacity
 {
 	KeyedVec steps; /* a time and the slots from then on; the first precedes every other time */
 	int64_t peak;
-	int64_t first_offer; /* when there first was a slot */
 } Capacity;
 
 extern Capacity capacity_of(const Run *run);

@@ -69,8 +69,14 @@ follow_capacity(Sweep *sweep, int64_t time)
 		else
 			take_slots(sweep, sweep->slot_count - step.value);
 	}
-	if (sweep->slot_count == 0)
-		give_slots(sweep, time, 1);
+}
+
+/* An executor that is being stopped still counts, though it takes no more tasks. */
+static bool
+had_free_slot(Sweep *sweep, int64_t time)
+{
+	follow_capacity(sweep, time);
+	return sweep->slot_count > 0 && sweep->slots.items[0].key <= time;
 }
 
 static int64_t
@@ -86,11 +92,13 @@ launch_turn(Sweep *sweep, Work *work, Progress *progress)
 	int64_t time = launch_time(work, progress->next);
 	int64_t free_at;
 
+	if (progress->next++ == 0 && had_free_slot(sweep, work->start))
+		work->lead_in = time - work->start;
 	follow_capacity(sweep, time);
+	if (sweep->slot_count == 0)
+		give_slots(sweep, time, 1);
 	free_at = take_slots(sweep, 1);
 	give_slots(sweep, time + ticks_of(turn->ms), 1);
-	if (progress->next++ == 0 && free_at <= work->start)
-		work->lead_in = time - work->start;
 	if (turn->awaited)
 	{
 		progress->delays += (double) (time - larger(free_at, work->start + work->lead_in));

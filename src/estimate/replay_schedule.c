@@ -162,14 +162,11 @@ start_stage(Scheduler *scheduler, int64_t number)
 {
 	NodeState *state = &scheduler->states[number];
 	const Work *work = state->work;
-	int64_t anchor = scheduler->scenario->executors_ready
-						 ? larger(work->start, scheduler->capacity->first_offer)
-						 : work->start;
 
-	if (anchor > scheduler->anchor)
+	if (work->executors_at > scheduler->anchor)
 	{
-		scheduler->anchor = anchor;
-		scheduler->ahead = anchor - scheduler->now;
+		scheduler->anchor = work->executors_at;
+		scheduler->ahead = work->executors_at - scheduler->now;
 	}
 	for (size_t i = 0; i < work->turns.count; i++)
 		state->unfinished += work->turns.items[i].awaited;

@@ -10,7 +10,6 @@ typedef struct Scheduler Scheduler;
 typedef struct Scenario
 {
 	const Work *const *changed; /* by Stage.position, NULL for a stage that is as it was */
-	bool executors_ready;		/* no stage waits for the first executor */
 	int64_t slots;				/* in place of the observed peak */
 } Scenario;
 

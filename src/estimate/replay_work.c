@@ -73,8 +73,9 @@ turn_for(Work *work, const Task *attempt, IntMap *retried, Arena *scratch)
 			failed ? known_or(turn, (int64_t) work->turns.count) : UNKNOWN;
 	if (is_known(turn))
 		return (uint32_t) turn;
-	work->turns.items[work->turns.count] =
-		(Turn){.launched_ms = launched_ms(work->stage, attempt), .awaited = awaited, .is_copy = attempt->speculative};
+	work->turns.items[work->turns.count] = (Turn){.launched_ms = launched_ms(work->stage, attempt),
+												  .awaited = awaited,
+												  .is_copy = attempt->speculative};
 	return (uint32_t) work->turns.count++;
 }
 
@@ -103,6 +104,7 @@ work_of(const Run *run, const Stage *stage, Arena *scratch)
 		if (work.turns.items[turn].awaited && (double) order[i].key + ms > last_finish_ms)
 			last_finish_ms = (double) order[i].key + ms;
 	}
+	work.executors_at = work.start;
 	last_finish = work.start + ticks_of(last_finish_ms);
 	work.end =
 		is_known(stage->completed_at) ? ticks_since_start(run, stage->completed_at) : last_finish;

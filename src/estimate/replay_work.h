@@ -24,6 +24,7 @@ typedef struct Work
 	const Stage *stage;
 	int64_t start; /* times are in ticks */
 	int64_t end;
+	int64_t executors_at; /* the observed moment whose executors it starts on */
 	int64_t lead_in;	  /* from its submission until it takes a slot that is free */
 	int64_t launch_delay; /* the mean, from a slot being free until its next task starts there */
 	int64_t lead_out;	  /* from its last turn until it completes */

@@ -1,11 +1,15 @@
 /* Advice on holding fewer cores, in the terms of the platform that the run was on. */
 #include "detect/app/capacity.h"
 
+#include "base/units.h"
 #include "detect/evidence.h"
 
 #define DYNAMIC_ALLOCATION "spark.dynamicAllocation.enabled"
 #define MIN_EXECUTORS "spark.dynamicAllocation.minExecutors"
 #define MAX_EXECUTORS "spark.dynamicAllocation.maxExecutors"
+
+static const char *const executor_floors[] = {
+	MIN_EXECUTORS, "spark.dynamicAllocation.initialExecutors", "spark.executor.instances", NULL};
 
 Scaling
 scaling_of(const Run *run)
@@ -93,4 +97,33 @@ advise_less_capacity(const Run *run, Finding *finding)
 			advise_dynamic(run, finding);
 			break;
 	}
+}
+
+void
+advise_capacity_of(const Run *run, Finding *finding, int64_t executors, int64_t cores)
+{
+	const char *key = size_property(run);
+	int64_t value = text_contains(key, ".cores") ? cores : executors;
+
+	if (scaling_of(run) == SCALING_DATABRICKS)
+	{
+		const char *hint = text_format(run->arena, "Give the cluster's workers %s in all.",
+									   format_count(run->arena, (double) cores, "core"));
+
+		remedy_code(finding, hint);
+		advise(finding, "%s", hint);
+		return;
+	}
+	evidence_integer(remedy_decrease(finding, key), SUGGESTED, value);
+	advise(finding, "Set %s to %" PRId64 ".", key, value);
+	if (scaling_of(run) != SCALING_DYNAMIC)
+		return;
+
+	/* Spark refuses to start with any of these above the maximum. */
+	for (const char *const *floor_key = executor_floors; *floor_key; floor_key++)
+		if (conf_integer(&run->conf, *floor_key) > executors)
+		{
+			evidence_integer(remedy_decrease(finding, *floor_key), SUGGESTED, executors);
+			advise(finding, "Lower %s to %" PRId64 " too.", *floor_key, executors);
+		}
 }

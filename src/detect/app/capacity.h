@@ -21,6 +21,9 @@ extern void evidence_dynamic_allocation(const Run *run, Finding *finding);
 /* Appends the advice and the remediation for holding fewer cores. */
 extern void advise_less_capacity(const Run *run, Finding *finding);
 
+/* The same for a cluster of just that size. */
+extern void advise_capacity_of(const Run *run, Finding *finding, int64_t executors, int64_t cores);
+
 /* A stream waits for data and a session for its user, however well they are written. */
 static inline bool
 idles_by_nature(const Run *run)

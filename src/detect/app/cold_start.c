@@ -3,6 +3,7 @@
 #include "detect/app/capacity.h"
 #include "detect/evidence.h"
 #include "detect/registry.h"
+#include "estimate/fix.h"
 
 enum
 {
@@ -44,6 +45,17 @@ first_executor_time(const Run *run, int64_t from)
 			first = smaller(first, larger(executor->added_at, from));
 	}
 	return first == INT64_MAX || (some_unannounced && first > from) ? UNKNOWN : first;
+}
+
+static Fix *
+fix_wait(const Run *run, int64_t ready_at)
+{
+	Fix *fix = fix_create(run->arena);
+
+	vec_foreach (stage, &run->stages)
+		if ((*stage)->submitted_at < ready_at)
+			fix_add(fix, *stage, (Change){.executors_at = ready_at});
+	return fix;
 }
 
 static void
@@ -89,6 +101,7 @@ check_run(Check *check)
 	finding->estimate.method = METHOD_MEASURED;
 	finding->estimate.wall_clock_low_ms = gap_ms;
 	finding->estimate.wall_clock_high_ms = gap_ms;
+	finding->fix = fix_wait(run, ready_at);
 	evidence_dynamic_allocation(run, finding);
 	advise(finding, "The first stage waited %s for executors.",
 		   format_duration(check->arena, gap_ms));
@@ -104,7 +117,8 @@ const Detector cold_start_detector = {
 	.meaning = "The first stage was ready before any executor was, and had to wait.",
 	.fires_when = "No executor is alive when the first stage is submitted, and the first one "
 				  "arrives more than gap_seconds later. The driver's own start-up does not count.",
-	.estimate = "The whole wait, as measured: no task could run during it.",
+	.estimate = "The whole wait, as measured: no task could run during it. The replay starts the "
+				"waiting stages on the executors that came later.",
 	.what_to_do = "Under dynamic allocation, start with some executors. Otherwise find out why the "
 				  "cluster manager was slow to grant them.",
 	.check_run = check_run,

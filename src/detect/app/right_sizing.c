@@ -1,0 +1,188 @@
+/* rightSizing: a smaller cluster would finish the run almost as soon. */
+#include "base/units.h"
+#include "detect/app/capacity.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+
+/* The share of its core time that a run must save by shrinking. */
+#define LEAST_GAIN 0.1
+
+enum
+{
+	TOLERANCE_PCT,
+	MAX_CORE_SHARE,
+	MIN_BASELINE_CORES,
+	MAX_MODEL_ERROR_PCT
+};
+
+static const Threshold thresholds[] = {
+	[TOLERANCE_PCT] = {"tolerance_pct",
+					   {10},
+					   0,
+					   "By how many percent the stages may take longer on the smaller cluster."},
+	[MAX_CORE_SHARE] = {"max_core_share",
+						{0.75},
+						0,
+						"The largest share of the run's cores that is worth suggesting."},
+	[MIN_BASELINE_CORES] = {"min_baseline_cores",
+							{8},
+							0,
+							"The fewest cores of a run that is checked."},
+	[MAX_MODEL_ERROR_PCT] = {"max_model_error_pct",
+							 {20},
+							 0,
+							 "The largest replay error, in percent, at which a size is suggested."},
+	{0},
+};
+
+/* A cluster shrinks by whole executors, or if it has just one, by that one's slots. */
+typedef struct Size
+{
+	int64_t executors;
+	int64_t cores;
+	WhatIf prediction;
+} Size;
+
+static int64_t
+step_count(const Run *run)
+{
+	return run->totals.peak_executors > 1 ? run->totals.peak_executors
+										  : as_integer(run->totals.total_slots);
+}
+
+static Size
+size_at(const Check *check, int64_t steps)
+{
+	const Run *run = check->run;
+	double share = (double) steps / (double) step_count(run);
+	int64_t slots = as_integer(round(run->totals.total_slots * share));
+
+	return (Size){.executors = run->totals.peak_executors > 1 ? steps : 1,
+				  .cores = as_integer(round((double) run->totals.total_cores * share)),
+				  .prediction = replay_what_if(check->replay, larger(1, slots))};
+}
+
+static double
+active_ms_at(const Run *run, const Size *size)
+{
+	return as_double(run->totals.stages_active_ms) + size->prediction.predicted_ms -
+		   as_double(run->run_ms);
+}
+
+/*
+ * The smallest size at which the stages stay within the tolerance; it has no cores if none does.
+ * Each try is a whole replay, so the search starts from what perfect packing would need.
+ */
+static Size
+smallest_size(const Check *check)
+{
+	const Run *run = check->run;
+	double steps = (double) step_count(run);
+	double allowed_ms =
+		as_double(run->totals.stages_active_ms) * (1 + threshold(check, TOLERANCE_PCT) / 100);
+	double needed_share = run->totals.busy_core_ms / allowed_ms / (double) run->totals.total_cores;
+	int64_t low = larger(1, as_integer(needed_share * steps));
+	int64_t high = as_integer(fmin(threshold(check, MAX_CORE_SHARE) * steps, steps - 1));
+	Size best = {0};
+
+	for (int64_t tried = high; low <= high; tried = low + (high - low) / 2)
+	{
+		Size size = size_at(check, tried);
+
+		if (active_ms_at(run, &size) <= allowed_ms)
+		{
+			best = size;
+			high = tried - 1;
+		}
+		else
+			low = tried + 1;
+	}
+	return best;
+}
+
+static void
+add_evidence(const Check *check, Finding *finding, const Size *size)
+{
+	const Run *run = check->run;
+	Evidence *evidence = finding->evidence;
+
+	evidence_integer(evidence, "observed_cores", run->totals.total_cores);
+	evidence_integer(evidence, "observed_executors", run->totals.peak_executors);
+	evidence_integer(evidence, "suggested_executors", size->executors);
+	evidence_integer(evidence, "observed_active_ms", run->totals.stages_active_ms);
+	evidence_number(evidence, "modeled_active_ms", round_to(active_ms_at(run, size), 0));
+	evidence_number(evidence, "predicted_ms", round_to(size->prediction.predicted_ms, 0));
+	evidence_number(evidence, "observed_core_hours", run->totals.core_hours);
+	evidence_number(evidence, "predicted_core_hours", size->prediction.core_hours);
+	evidence_number(evidence, "model_error_pct", round_to(replay_error_pct(check->replay), 0));
+}
+
+static void
+advise_size(const Run *run, Finding *finding, const Size *size)
+{
+	Arena *arena = finding->arena;
+	bool by_executors = run->totals.peak_executors > 1;
+
+	advise(finding,
+		   "With %s in place of %" PRId64 ", the run would take %s instead of %s and hold %.0f%% "
+		   "less core time.",
+		   by_executors ? format_count(arena, (double) size->executors, "executor")
+						: format_count(arena, (double) size->cores, "core"),
+		   by_executors ? run->totals.peak_executors : run->totals.total_cores,
+		   format_duration(arena, size->prediction.predicted_ms),
+		   format_duration(arena, (double) run->run_ms),
+		   100 * (1 - size->prediction.core_hours / run->totals.core_hours));
+	advise_capacity_of(run, finding, size->executors, size->cores);
+}
+
+static void
+check_run(Check *check)
+{
+	const Run *run = check->run;
+	Finding *finding;
+	Size size;
+
+	if (run->is_local)
+		return;
+	if (run->totals.total_cores <= 0)
+		check->not_run = "noExecutorCores";
+	else if (replay_error_pct(check->replay) > threshold(check, MAX_MODEL_ERROR_PCT))
+		check->not_run = "replayError";
+	if (check->not_run || run->totals.stages_active_ms <= 0 || !idleness_matters(check) ||
+		(double) run->totals.total_cores < threshold(check, MIN_BASELINE_CORES))
+		return;
+
+	/* Dynamic allocation may already hold the extra executors for only a moment. */
+	size = smallest_size(check);
+	if (size.cores == 0 ||
+		!(size.prediction.core_hours < (1 - LEAST_GAIN) * run->totals.core_hours))
+		return;
+
+	finding = report_run(check, "rightSizedCores", (double) size.cores);
+	finding->severity = idles_by_nature(run) ? SEVERITY_INFO : SEVERITY_WARNING;
+	finding->confidence = CONFIDENCE_LOW;
+	finding->validation_required =
+		"The replay keeps each task as long as it was. Fewer executors also have less memory for "
+		"caches and less disk and network for shuffles, so confirm with a smaller run.";
+	add_evidence(check, finding, &size);
+	advise_size(run, finding, &size);
+}
+
+const Detector right_sizing_detector = {
+	.type = "rightSizing",
+	.scope = SCOPE_APP,
+	.order = 240,
+	.fix_effort = "config",
+	.thresholds = thresholds,
+	.needs_whole_run = true,
+	.meaning = "A smaller cluster would finish the run almost as soon, for less core time.",
+	.fires_when =
+		"A run on a cluster of at least min_baseline_cores is replayed on fewer executors. "
+		"With at most max_core_share of the cores, its stages take no more than "
+		"tolerance_pct longer, and it holds at least a tenth less core time.",
+	.estimate = "None of its own, since utilization counts the idle capacity. The evidence has the "
+				"predicted run length and core-hours, as what_if gives them.",
+	.what_to_do = "Try the suggested size. If skew or too few partitions left the cores idle, fix "
+				  "that first and size the cluster afterwards.",
+	.check_run = check_run,
+};
