@@ -249,6 +249,13 @@ opens_pair(const char *text, Str name)
 	return at > text && at[-1] == '(';
 }
 
+/* Whether a blank is enough to assign the value: password 'x', or --password x. */
+static bool
+needs_no_sign(Str name, const char *value)
+{
+	return skip_quote(value) != value || (name.bytes[0] == '-' && !text_starts_with(value, "--"));
+}
+
 /* The value that the text gives to a name, if the name suggests a secret. */
 static Str
 assigned_secret(const char *text, Str name)
@@ -273,9 +280,7 @@ assigned_secret(const char *text, Str name)
 		value = skip_blanks(sign + 1);
 		needed = is_quote(*value) ? HINT_INSIDE : HINT_CERTAIN;
 	}
-	else if (sign == after)
-		return (Str){0};
-	else if (skip_quote(sign) == sign && (name.bytes[0] != '-' || text_starts_with(sign, "--")))
+	else if (sign == after || !needs_no_sign(name, value))
 		return (Str){0};
 
 	if (str_ends_with(name, "uthorization"))
