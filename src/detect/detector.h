@@ -73,6 +73,12 @@ struct Detector
 #define WARNING_SHARE 0.005
 #define CRITICAL_SHARE 0.02
 
+/* The threshold for stage_is_short(). */
+#define STAGE_FLOOR(name)                                                                          \
+	{                                                                                              \
+		name, {WARNING_SHARE}, 0, "Fraction of the run that a stage must last."                    \
+	}
+
 static inline double
 threshold(const Check *check, int which)
 {

@@ -86,6 +86,33 @@ estimate_claim(const Estimator *estimator, Claim claim, Method method, RawWaste 
 	return estimate;
 }
 
+Estimate
+estimate_claim_in_ms(const Estimator *estimator, Claim claim, Method method)
+{
+	return estimate_claim(estimator, claim, method,
+						  (RawWaste){.value = claim.ms, .unit = WASTE_MS});
+}
+
+Claim
+claim_across_tasks(const Stage *stage, double ms)
+{
+	double share = fmin(1, ratio(ms, (double) stage->duration_ms));
+
+	return (Claim){
+		.stage = stage,
+		.ms = ms,
+		.shortens_longest = true,
+		.longest_after_fix_ms = (1 - share) * (double) stage->task_duration.max,
+		.removed_ms = share * (double) stage->sums.executor_run_time,
+	};
+}
+
+double
+stage_transfer_ms(const Stage *stage, double bytes, double bytes_per_second)
+{
+	return MS_PER_SECOND * bytes / (bytes_per_second * fmax(1, (double) stage->executors.count));
+}
+
 /* NAN only if both are. */
 static double
 sum_known(double a, double b)
@@ -176,8 +203,7 @@ estimate_tail(const Estimator *estimator, const Stage *stage, double delta_ms)
 		.longest_after_fix_ms = tail_longest_after_fix_ms(stage),
 		.removed_ms = fmax(delta_ms, stage->straggler_excess_ms),
 	};
-	Estimate estimate = estimate_claim(estimator, claim, METHOD_MEASURED,
-									   (RawWaste){.value = claim.ms, .unit = WASTE_MS});
+	Estimate estimate = estimate_claim_in_ms(estimator, claim, METHOD_MEASURED);
 
 	estimate.core_time_ms = claim.removed_ms * (double) estimator->run->task_cpus;
 	return estimate;

@@ -84,6 +84,15 @@ extern Estimate estimate_cost(Method method, RawWaste waste);
 extern Estimate estimate_claim(const Estimator *estimator, Claim claim, Method method,
 							   RawWaste waste);
 
+/* The same, with the claim as its raw waste. */
+extern Estimate estimate_claim_in_ms(const Estimator *estimator, Claim claim, Method method);
+
+/* A claim on time that is spread through the stage's tasks, so that its fix shortens each. */
+extern Claim claim_across_tasks(const Stage *stage, double ms);
+
+/* How long the stage's executors take over so many bytes, side by side. */
+extern double stage_transfer_ms(const Stage *stage, double bytes, double bytes_per_second);
+
 /* Several stages' claims, together no more than the union of their windows. */
 extern Estimate estimate_claims(const Estimator *estimator, const Claims *claims, Method method,
 								RawWaste waste);

@@ -1,0 +1,33 @@
+/* What the detectors of failures and retries share: known causes, and evidence of attempts. */
+#ifndef DETECT_STAGE_FAILURE_ADVICE_H
+#define DETECT_STAGE_FAILURE_ADVICE_H
+
+#include "detect/detector.h"
+
+/* Known causes that some texts mention, one bit each. They combine with "|". */
+typedef uint32_t FailureSigns;
+
+/* Both take NULL. */
+extern FailureSigns signs_in_text(const char *text);
+extern FailureSigns signs_in_failure(const Failure *failure);
+
+/* Adds the remediation and a sentence for the most telling cause, or says where to look. */
+extern void failure_advise(const Check *check, Finding *finding, FailureSigns signs);
+
+/* Its class, or else its reason. Never its message, which may hold data. */
+extern const char *failure_name(Arena *arena, const Failure *failure);
+
+/* Whether its stage id was tried again, and completed in the end. */
+static inline bool
+stage_was_recovered(const Stage *stage)
+{
+	const Stage *last = *vec_last(&stage->logical->attempts);
+
+	return last != stage && last->status == STAGE_COMPLETE;
+}
+
+/* Lists the first few attempts of the finding's stage that "wanted" accepts. */
+extern void evidence_attempts(const Check *check, Finding *finding, const char *key,
+							  bool (*wanted)(const Stage *stage, const Task *task));
+
+#endif

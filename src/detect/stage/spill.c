@@ -1,0 +1,228 @@
+/* spill: stages whose tasks ran out of execution memory and wrote to disk. */
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+#include "detect/stage/sizing.h"
+#include "detect/stage/spill_operators.h"
+#include "detect/stage/steps.h"
+
+#define CORES_KEY "spark.executor.cores"
+
+/* What Spark sets aside before it divides the heap. */
+#define RESERVED_HEAP_MIB 300
+
+enum
+{
+	STAGE_FLOOR_PCT,
+	WIDE_ROW_RATIO,
+	WIDE_ROW_MIN_INPUT_MB,
+	PEAK_NEAR_SHARE_RATIO,
+	SINGLE_TASK_DISK_GIB,
+	SINGLE_TASK_MEM_GIB,
+	HIGH_DISK_GIB,
+	HIGH_TASK_DISK_MB,
+	HIGH_MEM_GIB,
+	MED_DISK_MB,
+	MED_MEM_GIB,
+	SKEW_MIN_TASKS,
+	SKEW_RATIO,
+	SKEW_DISK_FLOOR_MB,
+	SKEW_MEM_FLOOR_MB
+};
+
+static const Threshold thresholds[] = {
+	[STAGE_FLOOR_PCT] = STAGE_FLOOR("stage_floor_pct"),
+	[WIDE_ROW_RATIO] = {"wide_row_ratio",
+						{10},
+						0,
+						"Bytes spilled per byte read from which rows count as wide."},
+	[WIDE_ROW_MIN_INPUT_MB] = {"wide_row_min_input_mb",
+							   {64},
+							   0,
+							   "MiB that a stage must read for that ratio to be given."},
+	[PEAK_NEAR_SHARE_RATIO] =
+		{"peak_near_share_ratio",
+		 {0.8},
+		 0,
+		 "Part of its share of memory that a task must fill for fewer cores to be advised."},
+	[SINGLE_TASK_DISK_GIB] = {"single_task_disk_gib",
+							  {1},
+							  0,
+							  "GiB on disk from which a lone task's spill is severe."},
+	[SINGLE_TASK_MEM_GIB] = {"single_task_mem_gib", {4}, 0, "The same in GiB of memory."},
+	[HIGH_DISK_GIB] = {"high_disk_gib",
+					   {1},
+					   0,
+					   "GiB on disk of one task from which spill is high."},
+	[HIGH_TASK_DISK_MB] = {"high_task_disk_mb", {512}, 0, "The same in MiB for the average task."},
+	[HIGH_MEM_GIB] = {"high_mem_gib",
+					  {4},
+					  0,
+					  "GiB of memory of one task from which spill is high."},
+	[MED_DISK_MB] = {"med_disk_mb",
+					 {256},
+					 0,
+					 "MiB on disk of one task from which spill is medium."},
+	[MED_MEM_GIB] = {"med_mem_gib", {1}, 0, "The same in GiB of memory."},
+	[SKEW_MIN_TASKS] = {"skew_min_tasks",
+						{10},
+						0,
+						"Tasks that a stage needs for its spill to count as uneven."},
+	[SKEW_RATIO] = {"skew_ratio",
+					{5},
+					0,
+					"The largest spill over the median above which it is uneven."},
+	[SKEW_DISK_FLOOR_MB] = {"skew_disk_floor_mb",
+							{128},
+							0,
+							"MiB on disk of one task from which uneven spill is high."},
+	[SKEW_MEM_FLOOR_MB] = {"skew_mem_floor_mb",
+						   {256},
+						   0,
+						   "MiB of memory of one task from which uneven spill is medium."},
+	{0},
+};
+
+static bool
+reaches_size(const Check *check, int64_t bytes, int limit, int64_t unit)
+{
+	return (double) bytes >= threshold(check, limit) * (double) unit;
+}
+
+static bool
+is_uneven(const Check *check, const Stage *stage, const Quantiles *spill, int floor_mb)
+{
+	return (double) stage->task_count >= threshold(check, SKEW_MIN_TASKS) &&
+		   ratio((double) spill->max, spill->p50) > threshold(check, SKEW_RATIO) &&
+		   reaches_size(check, spill->max, floor_mb, MIB);
+}
+
+static const char *
+magnitude_of(const Check *check, const Stage *stage)
+{
+	int64_t disk = stage->spill_disk.max;
+	int64_t memory = stage->spill_mem.max;
+
+	if (stage->task_count <= 1)
+		return reaches_size(check, disk, SINGLE_TASK_DISK_GIB, GIB) ||
+					   reaches_size(check, memory, SINGLE_TASK_MEM_GIB, GIB)
+				   ? "severe"
+				   : NULL;
+	if (reaches_size(check, disk, HIGH_DISK_GIB, GIB) ||
+		reaches_size(check, memory, HIGH_MEM_GIB, GIB) ||
+		reaches_size(check, stage->sums.disk_bytes_spilled / stage->task_count, HIGH_TASK_DISK_MB,
+					 MIB))
+		return "high";
+	if (reaches_size(check, disk, MED_DISK_MB, MIB) ||
+		reaches_size(check, memory, MED_MEM_GIB, GIB))
+		return "medium";
+	if (is_uneven(check, stage, &stage->spill_disk, SKEW_DISK_FLOOR_MB))
+		return "high";
+	return is_uneven(check, stage, &stage->spill_mem, SKEW_MEM_FLOOR_MB) ? "medium" : NULL;
+}
+
+static void
+add_evidence(const Check *check, Finding *finding)
+{
+	const Stage *stage = finding->stage;
+	int64_t read = saturating_add(stage->sums.input_bytes, stage->sums.shuffle_read_bytes);
+	double growth = round_to(ratio(finding->value, (double) read), 1);
+
+	evidence_text(finding->evidence, "spill_magnitude", magnitude_of(check, stage));
+	evidence_text(finding->evidence, "spill_class", spill_class_name(stage->spill_class));
+	evidence_text(finding->evidence, "reads", reads_name(stage->reads));
+	if (read > 0 && reaches_size(check, read, WIDE_ROW_MIN_INPUT_MB, MIB))
+	{
+		evidence_number(finding->evidence, "spill_to_input_ratio", growth);
+		evidence_bool(finding->evidence, "wide_rows", growth >= threshold(check, WIDE_ROW_RATIO));
+	}
+}
+
+/* Half the executor's cores if its tasks each fill their share of its memory, else UNKNOWN. */
+static int64_t
+fewer_cores(const Check *check, const Finding *finding)
+{
+	int64_t cores =
+		known_or(conf_integer(finding->conf, CORES_KEY), check->run->totals.executor_cores);
+	double share_bytes = ratio((conf_heap_mib(finding->conf) - RESERVED_HEAP_MIB) * MIB *
+								   conf_number(finding->conf, "spark.memory.fraction"),
+							   as_double(cores) / (double) check->run->task_cpus);
+	double filled = ratio((double) finding->stage->sums.peak_execution_memory_max, share_bytes);
+
+	if (finding->stage->spill_class == SPILL_VOLUME && !check->run->is_local &&
+		cores / 2 >= check->run->task_cpus && filled >= threshold(check, PEAK_NEAR_SHARE_RATIO))
+		return cores / 2;
+	return UNKNOWN;
+}
+
+static void
+advise_on_volume(const Check *check, Finding *finding)
+{
+	int64_t cores = fewer_cores(check, finding);
+	const char *less_data = "give each task less data";
+	const char *fewer_tasks = "";
+
+	if (finding->stage->reads == READS_SHUFFLE)
+	{
+		Sizing sizing = sizing_of(finding);
+
+		less_data = step_more_partitions(finding, &sizing, stage_ideal_partitions(finding->stage));
+	}
+	if (is_known(cores))
+	{
+		evidence_integer(remedy_decrease(finding, CORES_KEY), SUGGESTED, cores);
+		fewer_tasks = text_format(check->arena, ", lower " CORES_KEY " to %" PRId64, cores);
+	}
+	advise(finding, "To fit in memory, %s%s, or raise %s.", less_data, fewer_tasks,
+		   step_more_heap(check, finding));
+}
+
+static void
+check_stage(Check *check, const Stage *stage)
+{
+	double disk_bytes = (double) stage->sums.disk_bytes_spilled;
+	Arena *arena = check->arena;
+	const char *culprit;
+	Finding *finding;
+
+	if (stage->sums.memory_bytes_spilled == 0 ||
+		stage_is_short(check, stage, threshold(check, STAGE_FLOOR_PCT)))
+		return;
+	finding =
+		report_stage(check, stage, "memoryBytesSpilled", (double) stage->sums.memory_bytes_spilled);
+	finding->severity = SEVERITY_WARNING;
+	finding->confidence = confidence_between(stage->spill_class == SPILL_UNCLASSIFIED, false);
+	finding->validation_required =
+		"Whether skew or volume causes it is inferred from how many tasks spilled.";
+	finding->estimate = estimate_claim(
+		check->estimator,
+		claim_across_tasks(stage, stage_transfer_ms(stage, disk_bytes, SPILL_BYTES_PER_SECOND)),
+		METHOD_MODELED, (RawWaste){.value = disk_bytes, .unit = WASTE_BYTES});
+	add_evidence(check, finding);
+	culprit = spill_operators_describe(finding);
+
+	advise(finding, "Tasks spilled %s of memory (%s on disk)%s%s.",
+		   format_bytes(arena, finding->value), format_bytes(arena, disk_bytes),
+		   culprit ? " in " : "", culprit ? culprit : "");
+	if (stage->spill_class == SPILL_SKEW)
+		advise(finding, "Only a few of them did, so even out their data before adding memory.");
+	else
+		advise_on_volume(check, finding);
+}
+
+const Detector spill_detector = {
+	.type = "spill",
+	.scope = SCOPE_STAGE,
+	.order = 10,
+	.fix_effort = "code",
+	.thresholds = thresholds,
+	.meaning = "A sort, aggregation or join did not fit in memory and went through disk.",
+	.fires_when = "Any task of a stage that lasts stage_floor_pct of the run spills. The size "
+				  "thresholds only set spill_magnitude in the evidence.",
+	.estimate = "The bytes written to disk, at an assumed 200 MB/s per executor.",
+	.what_to_do =
+		"If most tasks spill, give each less data or more memory. If few do, even out the data.",
+	.check_stage = check_stage,
+};

@@ -1,0 +1,170 @@
+/* stageShape: stages with too few tasks, exploding output, or one task that holds them open. */
+#include "base/units.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+#include "detect/stage/sizing.h"
+#include "detect/stage/tail.h"
+
+/* Tasks quicker than this, or with less to read, gain nothing from being divided. */
+#define WORTH_SPLITTING_MS 1000
+#define WORTH_SPLITTING_BYTES MIB
+#define WORTH_SPLITTING_RECORDS 1000
+
+/* Below this gate, other stages were using the cores that this one left. */
+#define MOSTLY_ALONE_GATE 0.5
+
+enum
+{
+	P_RATIO_MAX,
+	OI_RATIO_MAX,
+	SKEW_WARN,
+	STAGE_SHARE_MIN,
+	LOW_PARALLELISM_FLOOR_PCT,
+	TASK_STAGE_SKEW_FLOOR_PCT
+};
+
+static const Threshold thresholds[] = {
+	[P_RATIO_MAX] = {"p_ratio_max", {0.5}, 0, "Tasks per slot below which parallelism is low."},
+	[OI_RATIO_MAX] = {"oi_ratio_max",
+					  {10},
+					  0,
+					  "Bytes written per byte read above which data explodes."},
+	[SKEW_WARN] = {"skew_warn",
+				   {3},
+				   0,
+				   "The longest task over the median above which it stands out."},
+	[STAGE_SHARE_MIN] = {"stage_share_min",
+						 {0.5},
+						 0,
+						 "Share of the stage's duration above which one task holds it open."},
+	[LOW_PARALLELISM_FLOOR_PCT] = STAGE_FLOOR("low_parallelism_floor_pct"),
+	[TASK_STAGE_SKEW_FLOOR_PCT] = STAGE_FLOOR("task_stage_skew_floor_pct"),
+	{0},
+};
+
+static double
+slots_of(const Check *check, const Stage *stage)
+{
+	return (double) stage->stage_cores / (double) check->run->task_cpus;
+}
+
+static Finding *
+report_shape(Check *check, const Stage *stage, const char *rule, const char *metric, double value)
+{
+	Finding *finding = report_stage(check, stage, metric, value);
+
+	finding->rule = rule;
+	finding->severity = SEVERITY_INFO;
+	return finding;
+}
+
+static void
+price_idle_slots(const Check *check, Finding *finding, double slots, double ms)
+{
+	evidence_integer(finding->evidence, "stage_cores", finding->stage->stage_cores);
+	finding->estimate = estimate_cost(
+		METHOD_MEASURED,
+		(RawWaste){fmax(0, slots) * ms * (double) check->run->task_cpus, WASTE_CORE_MS, true});
+}
+
+static bool
+is_worth_splitting(const Stage *stage)
+{
+	const TaskSums *sums = &stage->sums;
+
+	return stage->task_duration.max >= WORTH_SPLITTING_MS &&
+		   (saturating_add(sums->input_bytes, sums->shuffle_read_bytes) >= WORTH_SPLITTING_BYTES ||
+			saturating_add(sums->input_records, sums->shuffle_read_records) >=
+				WORTH_SPLITTING_RECORDS);
+}
+
+static void
+check_parallelism(Check *check, const Stage *stage)
+{
+	double slots = slots_of(check, stage);
+	double tasks = (double) stage->task_count;
+	Finding *finding;
+
+	if (!(ratio(tasks, slots) < threshold(check, P_RATIO_MAX)) || !stage_is_whole(stage) ||
+		!is_worth_splitting(stage) || estimator_gate(check->estimator, stage) < MOSTLY_ALONE_GATE ||
+		stage_is_short(check, stage, threshold(check, LOW_PARALLELISM_FLOOR_PCT)))
+		return;
+	finding = report_shape(check, stage, "lowParallelism", "pRatio", round_to(tasks / slots, 2));
+	price_idle_slots(check, finding, slots - tasks, (double) stage->duration_ms);
+	advise(finding, "Only %s ran for %s where there were %s. To use them all, %s.",
+		   format_count(check->arena, tasks, "task"),
+		   format_duration(check->arena, (double) stage->duration_ms),
+		   format_count(check->arena, fmax(slots, check->run->totals.total_slots), "slot"),
+		   step_more_tasks(check, finding));
+}
+
+/* What comes from a shuffle is input too, and a file's own overhead is no explosion. */
+static void
+check_explosion(Check *check, const Stage *stage)
+{
+	double read = (double) stage->sums.input_bytes + (double) stage->sums.shuffle_read_bytes;
+	double written = (double) stage->sums.output_bytes;
+	Finding *finding;
+
+	if (stage->sums.input_bytes == 0 || written < MIB ||
+		written / read <= threshold(check, OI_RATIO_MAX))
+		return;
+	finding = report_shape(check, stage, "dataExplosion", "oiRatio", round_to(written / read, 1));
+	finding->estimate = estimate_cost(
+		METHOD_MEASURED, (RawWaste){.value = fmax(0, written - read), .unit = WASTE_BYTES});
+	advise(finding,
+		   "The stage read %s and wrote %s, %.1fx as much. Look for a join or explode that "
+		   "multiplies rows, or output that is not compressed.",
+		   format_bytes(check->arena, read), format_bytes(check->arena, written), finding->value);
+}
+
+static void
+check_long_task(Check *check, const Stage *stage)
+{
+	double longest = (double) stage->task_duration.max;
+	double share = ratio(longest, (double) stage->duration_ms);
+	Finding *finding;
+
+	if (!(share > threshold(check, STAGE_SHARE_MIN)) || longest < WORTH_SPLITTING_MS ||
+		!(ratio(longest, stage->task_duration.p50) > threshold(check, SKEW_WARN)) ||
+		stage_is_short(check, stage, threshold(check, TASK_STAGE_SKEW_FLOOR_PCT)) ||
+		tail_is_reported(check, stage))
+		return;
+	finding = report_shape(check, stage, "taskStageSkew", "taskStageSkew", round_to(share, 2));
+	price_idle_slots(check, finding, fmin(slots_of(check, stage), (double) stage->task_count) - 1,
+					 longest - stage->task_duration.p50);
+	advise(finding,
+		   "One task ran for %s of the stage's %s, against a median of %s. Compare its input and "
+		   "host with the others'.",
+		   format_duration(check->arena, longest),
+		   format_duration(check->arena, (double) stage->duration_ms),
+		   format_duration(check->arena, stage->task_duration.p50));
+}
+
+static void
+check_stage(Check *check, const Stage *stage)
+{
+	check_parallelism(check, stage);
+	check_explosion(check, stage);
+	check_long_task(check, stage);
+}
+
+const Detector stage_shape_detector = {
+	.type = "stageShape",
+	.scope = SCOPE_STAGE,
+	.order = 35,
+	.fix_effort = "code",
+	.rules = (const char *const[]){"lowParallelism", "dataExplosion", "taskStageSkew", NULL},
+	.thresholds = thresholds,
+	.meaning = "A stage has too few tasks for its cores, writes far more than it reads, or is held "
+			   "open by one task.",
+	.fires_when =
+		"lowParallelism: under p_ratio_max tasks per slot, in a stage that ran mostly alone and "
+		"has enough work to divide. dataExplosion: output above oi_ratio_max times what it read. "
+		"taskStageSkew: one task over skew_warn times the median fills more than stage_share_min "
+		"of the stage, and neither skew nor straggler reports it.",
+	.estimate = "The core time left idle, or the extra bytes written.",
+	.what_to_do = "Give the stage more partitions, look for the join that multiplies rows, or "
+				  "examine the long task.",
+	.check_stage = check_stage,
+};

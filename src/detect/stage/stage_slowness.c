@@ -1,0 +1,95 @@
+/* stageSlowness: a long stage that no slow host explains. */
+#include "base/units.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+#include "detect/stage/sizing.h"
+
+/* Tasks that use less of a CPU than this are waiting. */
+#define IDLE_CPU_SHARE 0.01
+
+enum
+{
+	INFO_MIN
+};
+
+static const Threshold thresholds[] = {
+	[INFO_MIN] = {"info_min", {15}, 0, "Minutes that a stage must last."},
+	{0},
+};
+
+/* The CPU time that Spark logs leaves out Python workers. */
+static bool
+waits_outside_spark(const Stage *stage)
+{
+	const TaskSums *sums = &stage->sums;
+
+	return stage->reads == READS_OTHER && !stage->runs_python && sums->executor_cpu_time > 0 &&
+		   ratio((double) sums->executor_cpu_time / NS_PER_MS, (double) sums->executor_run_time) <
+			   IDLE_CPU_SHARE;
+}
+
+/* The share of the run's slots for which more tasks would find work. NAN if they are unknown. */
+static double
+unused_share(const Run *run, const Stage *stage)
+{
+	double used =
+		ratio((double) larger(stage->task_count, stage->planned_tasks), run->totals.total_slots);
+
+	return used > 1 ? 0 : 1 - used;
+}
+
+static void
+advise_on_length(const Check *check, Finding *finding)
+{
+	const Stage *stage = finding->stage;
+
+	if (waits_outside_spark(stage))
+		advise(finding, "It read nothing and hardly used the CPU, so it waited on something "
+						"outside Spark: tune that query or service.");
+	else if (stage->task_active_ms < stage->duration_ms / 2 && stage_is_whole(stage))
+		advise(finding, "For most of that time none of them ran: it waited for executors, or "
+						"behind other stages.");
+	else if (unused_share(check->run, stage) == 0)
+		advise(finding,
+			   "It had a task for every slot, so only less work or more cores will shorten it.");
+	else
+		advise(finding, "To spread the work, %s.", step_more_tasks(check, finding));
+}
+
+static void
+check_stage(Check *check, const Stage *stage)
+{
+	double minutes = (double) stage->duration_ms / MS_PER_MINUTE;
+	Claim claim = {.stage = stage, .shortens_longest = true};
+	Finding *finding;
+
+	if (!stage_has_window(stage) || minutes < threshold(check, INFO_MIN))
+		return;
+	claim.ms = (waits_outside_spark(stage) ? 0 : (double) stage->task_active_ms) *
+			   unused_share(check->run, stage);
+	finding = report_stage(check, stage, "stageDurationMinutes", round_to(minutes, 1));
+	finding->severity = SEVERITY_INFO;
+	finding->estimate = estimate_claim_in_ms(check->estimator, claim, METHOD_MODELED);
+	evidence_text(finding->evidence, "reads", reads_name(stage->reads));
+	advise(finding, "The stage took %s with %s.",
+		   format_duration(check->arena, (double) stage->duration_ms),
+		   format_count(check->arena, (double) stage->task_count, "task"));
+	advise_on_length(check, finding);
+}
+
+const Detector stage_slowness_detector = {
+	.type = "stageSlowness",
+	.scope = SCOPE_STAGE,
+	.order = 65,
+	.fix_effort = "code",
+	.thresholds = thresholds,
+	.depends_on = &slow_host_detector,
+	.yields_to = &slow_host_detector,
+	.meaning = "A stage ran for a long time.",
+	.fires_when = "It lasts info_min minutes and has no slowHost finding.",
+	.estimate = "The time its tasks ran, times the share of the slots that it had no task for. A "
+				"stage that only waited on something outside Spark claims nothing.",
+	.what_to_do =
+		"Split the work into more tasks if slots were free. Otherwise do less work or add cores.",
+	.check_stage = check_stage,
+};

@@ -1,0 +1,249 @@
+/* straggler: any slow tail that is not skew, with the cause that the log shows for it. */
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "detect/evidence.h"
+#include "detect/registry.h"
+#include "detect/stage/skew_fix.h"
+#include "detect/stage/steps.h"
+#include "detect/stage/tail.h"
+
+enum
+{
+	MIN_TASKS,
+	SHARE_WARN,
+	SHARE_WARN_AT_FLOOR,
+	WARN_PCT,
+	CRIT_PCT,
+	FLOOR_PCT_WARN,
+	FLOOR_PCT_CRIT
+};
+
+static const Threshold thresholds[] = {
+	[MIN_TASKS] = {"min_tasks", {10}, 0, "Tasks that a stage needs for shares of them to count."},
+	[SHARE_WARN] = {"share_warn",
+					{0.05},
+					0,
+					"Share of tasks over four times the median above which it fires."},
+	[SHARE_WARN_AT_FLOOR] = {"share_warn_at_floor",
+							 {0.025},
+							 0,
+							 "The same for a tail that costs floor_pct_warn of the run."},
+	[WARN_PCT] = {"warn_pct",
+				  {0.10},
+				  0,
+				  "Share of tasks with a speculative copy that is heavy speculation."},
+	[CRIT_PCT] = {"crit_pct",
+				  {0.20},
+				  0,
+				  "Share of slow or copied tasks that gives high confidence."},
+	[FLOOR_PCT_WARN] = {"floor_pct_warn",
+						{WARNING_SHARE},
+						0,
+						"Fraction of the run from which a tail is a warning."},
+	[FLOOR_PCT_CRIT] = {"floor_pct_crit",
+						{CRITICAL_SHARE},
+						0,
+						"Fraction of the run from which a tail is critical."},
+	{0},
+};
+
+static const char *const cause_names[] = {
+	[CAUSE_UNATTRIBUTED] = "unattributed",
+	[CAUSE_DATA] = "data",
+	[CAUSE_GC] = "gc",
+	[CAUSE_FETCH_WAIT] = "fetchWait",
+	[CAUSE_HOST] = "host",
+	[CAUSE_UNEXPLAINED] = "unexplained",
+};
+
+/* What shows that a stage has a tail. The metric is NULL if nothing does. */
+typedef struct Sign
+{
+	const char *metric;
+	double value;
+	const char *unit;
+	Confidence confidence;
+} Sign;
+
+static Estimate
+straggler_estimate(const Check *check, const Stage *stage)
+{
+	return estimate_tail(check->estimator, stage,
+						 (double) stage->task_duration.max - tail_longest_after_fix_ms(stage));
+}
+
+static Confidence
+share_confidence(const Check *check, double share, int limit)
+{
+	return confidence_between(share < 1.5 * threshold(check, limit),
+							  share >= threshold(check, CRIT_PCT));
+}
+
+/* Many tasks were slow, or Spark thought so and launched copies. */
+static Sign
+sign_in_counts(const Check *check, const Stage *stage)
+{
+	double slow = ratio((double) stage->straggler_count, (double) stage->task_count);
+	double copied = ratio((double) stage->speculative_tasks, (double) stage->task_count);
+	Estimate estimate = straggler_estimate(check, stage);
+	bool is_costly = tail_reaches_share(check, &estimate, threshold(check, FLOOR_PCT_WARN));
+	bool many_slow =
+		slow > threshold(check, SHARE_WARN) ||
+		(slow > threshold(check, SHARE_WARN_AT_FLOOR) && is_known(check->run->run_ms) && is_costly);
+	bool many_copied = (copied >= threshold(check, WARN_PCT) && is_costly) ||
+					   (copied >= threshold(check, CRIT_PCT) &&
+						tail_reaches_share(check, &estimate, threshold(check, FLOOR_PCT_CRIT)));
+
+	if ((double) stage->task_count < threshold(check, MIN_TASKS) ||
+		stage_is_short(check, stage, threshold(check, FLOOR_PCT_WARN)))
+		return (Sign){0};
+	if (many_slow && (stage->speculative_tasks == 0 || (is_costly && !many_copied)))
+		return (Sign){"stragglerShare", round_to(100 * slow, 0), "pct",
+					  share_confidence(check, slow, SHARE_WARN)};
+	if (stage->speculative_tasks > 0)
+		return (Sign){"speculativeTasks", (double) stage->speculative_tasks, "count",
+					  share_confidence(check, copied, WARN_PCT)};
+	return (Sign){0};
+}
+
+static Sign
+sign_of(const Check *check, const Stage *stage, const Tail *tail)
+{
+	Sign sign = sign_in_counts(check, stage);
+
+	if (sign.metric == NULL && tail->is_marked)
+		return (Sign){tail->metric, round_to(tail->ratio, 1), "ratio", tail->confidence};
+	return sign;
+}
+
+bool
+tail_is_reported(const Check *check, const Stage *stage)
+{
+	Tail tail = tail_of(check, stage);
+
+	return sign_of(check_of(check, &straggler_detector), stage, &tail).metric != NULL;
+}
+
+static void
+add_evidence(Finding *finding, const Tail *tail)
+{
+	const Stage *stage = finding->stage;
+	Evidence *evidence = finding->evidence;
+
+	evidence_integer(evidence, "speculative_tasks", stage->speculative_tasks);
+	evidence_integer(evidence, "straggler_count", stage->straggler_count);
+	evidence_text(evidence, "cause", cause_names[tail->cause]);
+	if (stage->tail == NULL)
+		return;
+	if (tail->cause != CAUSE_UNATTRIBUTED)
+		evidence_number(evidence, "cause_share_pct",
+						round_to(100 * ratio(tail->cause_ms, stage->tail->excess_ms), 0));
+	evidence_number(evidence, "cpu_pct", round_to(stage->tail->cpu_pct, 0));
+	if (tail->cause == CAUSE_HOST)
+	{
+		evidence_text(evidence, "host", stage->tail->host);
+		evidence_integer(evidence, "host_tasks", stage->tail->host_tasks);
+	}
+}
+
+/* The CPU time that Spark logs leaves out Python workers. */
+static void
+advise_on_cpu(Finding *finding)
+{
+	const Stage *stage = finding->stage;
+	double cpu_pct = stage->tail && !stage->runs_python ? stage->tail->cpu_pct : NAN;
+
+	if (cpu_pct < 50)
+		advise(finding,
+			   "The time went on waiting (%.0f%% CPU): look for a slow external call, storage read "
+			   "or lock.",
+			   cpu_pct);
+	else if (cpu_pct >= 50)
+		advise(finding,
+			   "The time went on computing (%.0f%% CPU): look for rows that cost more than others, "
+			   "as in a UDF or a join that multiplies them.",
+			   cpu_pct);
+	else
+		advise(finding, "The log shows no cause: compare the input and executor logs of the "
+						"slowest tasks with the rest.");
+}
+
+static void
+advise_on_cause(const Check *check, Finding *finding, TailCause cause)
+{
+	const TailAttribution *parts = finding->stage->tail;
+
+	if (cause == CAUSE_DATA)
+		skew_fix_advise(finding, SEEN_AS_DATA_TAIL);
+	else if (cause == CAUSE_UNEXPLAINED && parts->data_ratio >= 2 &&
+			 parts->data_ms >= parts->rest_ms)
+		skew_fix_advise(finding, SEEN_AS_SLOW_TAIL);
+	else if (cause == CAUSE_GC)
+		advise(finding,
+			   "The time went on garbage collection: hold less in memory per task, or raise %s.",
+			   step_more_heap(check, finding));
+	else if (cause == CAUSE_FETCH_WAIT)
+		advise(finding, "The time went on waiting for shuffle blocks: check the disks and network "
+						"of the nodes that serve them.");
+	else if (cause == CAUSE_HOST)
+		advise(finding, "%" PRId64 " of them ran on %s: check that node%s.", parts->host_tasks,
+			   parts->host, step_speculate(check, finding));
+	else
+		advise_on_cpu(finding);
+}
+
+static void
+check_stage(Check *check, const Stage *stage)
+{
+	Tail tail = tail_of(check, stage);
+	Sign sign = sign_of(check, stage, &tail);
+	Arena *arena = check->arena;
+	Finding *finding;
+
+	if (sign.metric == NULL || tail_is_skew(&tail))
+		return;
+	finding = report_stage(check, stage, sign.metric, sign.value);
+	finding->severity = SEVERITY_INFO;
+	finding->confidence = sign.confidence;
+	finding->estimate = straggler_estimate(check, stage);
+	finding->validation_required =
+		text_format(arena, "A tail is a warning from %g%% of the run, and critical from %g%%.",
+					100 * threshold(check, FLOOR_PCT_WARN), 100 * threshold(check, FLOOR_PCT_CRIT));
+	evidence_text(finding->evidence, "unit", sign.unit);
+	add_evidence(finding, &tail);
+
+	advise(finding, "%s of %" PRId64 " took up to %s, against a median of %s.",
+		   format_count(arena,
+						(double) (stage->tail ? stage->tail->tasks : stage->speculative_tasks),
+						"task"),
+		   stage->task_count, format_duration(arena, (double) stage->task_duration.max),
+		   format_duration(arena, stage->task_duration.p50));
+	advise_on_cause(check, finding, tail.cause);
+}
+
+static void
+grading(const Check *check, double *warning, double *critical)
+{
+	*warning = threshold(check, FLOOR_PCT_WARN);
+	*critical = threshold(check, FLOOR_PCT_CRIT);
+}
+
+const Detector straggler_detector = {
+	.type = "straggler",
+	.scope = SCOPE_STAGE,
+	.order = 70,
+	.fix_effort = "code",
+	.thresholds = thresholds,
+	.depends_on = &skew_detector,
+	.grading = grading,
+	.meaning = "A few tasks ran far longer than the rest, for a reason other than skewed data.",
+	.fires_when = "More than share_warn of the tasks take over four times the median, or Spark "
+				  "launched speculative copies, or the tail passes skew's test of length and cost. "
+				  "A stage has this or skew, never both.",
+	.estimate =
+		"As for skew: a slow task that started early hides behind the others and saves little.",
+	.what_to_do = "Follow the cause in the evidence: garbage collection, waiting for shuffle "
+				  "blocks, one bad host, or rows that cost more than others.",
+	.check_stage = check_stage,
+};
