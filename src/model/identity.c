@@ -66,6 +66,7 @@ static const char *const per_run_keys[] = {
 	"spark.ui.proxyBase",
 	"spark.repl.class.*",
 	"spark.fileserver.uri",
+	"spark.r.sql.derby.temp.dir",
 	"spark.externalBlockStore.folderName",
 	"spark.tachyonStore.folderName",
 	"spark.yarn.app.*",

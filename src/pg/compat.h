@@ -22,7 +22,7 @@
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #else
-extern PGDLLEXPORT void _PG_init(void);
+extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
 /* Use this for PG_FUNCTION_INFO_V1, which exports the function itself only from version 16 on. */

@@ -26,15 +26,17 @@ errcode_for_kind(ErrorKind kind)
 	switch (kind)
 	{
 		case ERROR_NOT_A_LOG:
+		case ERROR_BAD_ARGUMENT:
 			return errcode(ERRCODE_INVALID_PARAMETER_VALUE);
 		case ERROR_DAMAGED:
 			/* Not data_corrupted, which tells monitoring that the database itself is damaged. */
 			return errcode(ERRCODE_INVALID_BINARY_REPRESENTATION);
 		case ERROR_LIMIT:
 			return errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED);
-		case ERROR_BAD_ARGUMENT:
-			return errcode(ERRCODE_INVALID_PARAMETER_VALUE);
 		case ERROR_FILE:
+			/* A loop of links, a socket: the server would call these internal errors. */
+			if (errno == ELOOP || errno == ENXIO)
+				return errcode(ERRCODE_WRONG_OBJECT_TYPE);
 			return errcode_for_file_access();
 	}
 	pg_unreachable();
