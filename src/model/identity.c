@@ -14,7 +14,7 @@
 /* A shorter id, such as "1", turns up in values by chance. */
 #define SHORTEST_TELLING_APP_ID 12
 
-#define CLUSTER_TAGS "spark.databricks.clusterUsageTags."
+#define CLUSTER_TAG(name) ("spark.databricks.clusterUsageTags." name)
 
 /* In these lists a "*" at either end stands for any text. */
 static const char *const job_keys[] = {
@@ -29,12 +29,12 @@ static const char *const job_keys[] = {
 	"spark.databricks.job.id",
 	"spark.databricks.notebook.path",
 	"spark.databricks.workerNodeTypeId",
-	CLUSTER_TAGS "clusterId",
-	CLUSTER_TAGS "clusterName",
-	CLUSTER_TAGS "orgId",
-	CLUSTER_TAGS "clusterOwnerUserId",
-	CLUSTER_TAGS "clusterAvailability",
-	CLUSTER_TAGS "runtimeEngine",
+	CLUSTER_TAG("clusterId"),
+	CLUSTER_TAG("clusterName"),
+	CLUSTER_TAG("orgId"),
+	CLUSTER_TAG("clusterOwnerUserId"),
+	CLUSTER_TAG("clusterAvailability"),
+	CLUSTER_TAG("runtimeEngine"),
 	"spark.yarn.queue",
 	"spark.yarn.tags",
 	"spark.kubernetes.namespace",
@@ -104,11 +104,11 @@ static const char *const databricks_settings[] = {
 	"spark.databricks.photon.*",
 	"spark.databricks.driverNodeTypeId",
 	"spark.databricks.workerNodeTypeId",
-	CLUSTER_TAGS "sparkVersion",
-	CLUSTER_TAGS "runtimeEngine",
-	CLUSTER_TAGS "clusterAvailability",
-	CLUSTER_TAGS "clusterMinWorkers",
-	CLUSTER_TAGS "clusterMaxWorkers",
+	CLUSTER_TAG("sparkVersion"),
+	CLUSTER_TAG("runtimeEngine"),
+	CLUSTER_TAG("clusterAvailability"),
+	CLUSTER_TAG("clusterMinWorkers"),
+	CLUSTER_TAG("clusterMaxWorkers"),
 	NULL,
 };
 
@@ -262,7 +262,7 @@ run_job_properties(const Run *run)
 	add_job_keys(run->arena, &properties, run->conf.logged);
 	add_job_keys(run->arena, &properties, &run->first_job_properties);
 	add_cluster_tags(run->arena, &properties,
-					 conf_explicit(&run->conf, CLUSTER_TAGS "clusterAllTags"));
+					 conf_explicit(&run->conf, CLUSTER_TAG("clusterAllTags")));
 	return properties;
 }
 
