@@ -21,6 +21,10 @@
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
+
+/* base/number.h has the same figure, as a double. */
+#include "portability/instr_time.h"
+#undef NS_PER_MS
 #else
 extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) */
 #endif
