@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "estimate/estimate.h"
+#include "estimate/fix.h"
 #include "estimate/replay.h"
 
 /* jansson's header cannot be included beside the server's. */

@@ -3,6 +3,10 @@
 
 #include "estimate/estimate.h"
 
+/* Assumed task time, in ms. */
+#define SHUFFLED_ROW_MS 100e-6
+#define SHUFFLED_BYTE_MS 4e-6
+
 /* Starting and finishing a task takes the driver and the executor this long, at the median. */
 double
 task_fixed_cost_ms(const Stage *stage)
@@ -25,4 +29,10 @@ double
 spill_cost_ms(const Task *task)
 {
 	return 2 * (double) task->disk_spilled / SPILL_BYTES_PER_SECOND * MS_PER_SECOND;
+}
+
+double
+shuffle_cost_ms(double rows, double bytes)
+{
+	return fmax(0, rows) * SHUFFLED_ROW_MS + bytes * SHUFFLED_BYTE_MS;
 }

@@ -10,4 +10,7 @@ extern double task_fixed_cost_ms(const Stage *stage);
 /* Of writing the task's spill and reading it back. */
 extern double spill_cost_ms(const Task *task);
 
+/* Of writing so much to a shuffle, and again of reading it. The bytes are uncompressed. */
+extern double shuffle_cost_ms(double rows, double bytes);
+
 #endif

@@ -1,6 +1,8 @@
 /* Builds fixes, and merges those that meet in one stage. */
 #include "estimate/fix.h"
 
+#include "model/plan.h"
+
 /* Spark's own guidance, which also evens out tasks of unequal size. */
 #define TASKS_PER_SLOT 3
 
@@ -31,24 +33,10 @@ fix_add_driver_time(Fix *fix, const Execution *execution, double ms)
 }
 
 void
-fix_add_stage_ids(Fix *fix, const Run *run, const IntVec *stage_ids, Change change)
+fix_add_stage_id(Fix *fix, const Run *run, int64_t stage_id, Change change)
 {
-	StageList stages = {0};
-	double task_time_ms = 0;
-
-	run_collect_stages(run, stage_ids, &stages);
-	vec_foreach (stage, &stages)
-		task_time_ms += (double) (*stage)->sums.task_time_ms;
-	vec_foreach (stage, &stages)
-	{
-		double share = ratio((double) (*stage)->sums.task_time_ms, task_time_ms);
-		Change own = change;
-
-		own.file_ms *= share;
-		own.shuffle_ms *= share;
-		own.added_ms *= share;
-		fix_add(fix, *stage, own);
-	}
+	vec_foreach (stage, &run_logical_stage(run, stage_id)->attempts)
+		fix_add(fix, *stage, change);
 }
 
 Fix *
@@ -70,6 +58,20 @@ fix_tail(Arena *arena, const Stage *stage, bool caused_by_data)
 		(Change){.without_tail = true, .tail_spread_share = caused_by_data ? 1 : data_share});
 }
 
+/* The query needs all the rows in one place, or stops after the first few. */
+static bool
+must_stay_whole(const Stage *stage)
+{
+	const QueryPlan *plan = stage_plan(stage);
+
+	vec_foreach (node, &stage->plan_nodes)
+		if ((*node)->kind == NODE_SHUFFLE && (*node)->stage_ids.items[0] != stage->stage_id &&
+			strstr((*node)->detail, "SinglePartition"))
+			return true;
+	return plan && stage->sums.shuffle_write_bytes == 0 &&
+		   text_contains(node_descend(plan->nodes.items, WRAPPER_KINDS)->op, "CollectLimit");
+}
+
 Fix *
 fix_parallelism(const Run *run, const Stage *stage)
 {
@@ -78,6 +80,8 @@ fix_parallelism(const Run *run, const Stage *stage)
 	double slots = fmax(1, floor(run->totals.total_slots));
 	double waves = fmin(TASKS_PER_SLOT, floor(most / slots));
 
+	if (must_stay_whole(stage))
+		return fix_create(run->arena);
 	return fix_stage(run->arena, stage,
 					 (Change){.split_into = as_integer(waves >= 1 ? waves * slots : most)});
 }
@@ -128,10 +132,9 @@ change_merge(Change *into, const Change *other)
 		into->slow_worker = other->slow_worker;
 		into->slowness_share = other->slowness_share;
 	}
-	into->file_ms = fmax(into->file_ms, other->file_ms);
-	into->shuffle_ms = fmax(into->shuffle_ms, other->shuffle_ms);
-	into->added_ms = fmax(into->added_ms, other->added_ms);
-	into->repeated_share = fmax(into->repeated_share, other->repeated_share);
+	for (int kind = 0; kind < CUT_KINDS; kind++)
+		into->cut_shares[kind] = fmax(into->cut_shares[kind], other->cut_shares[kind]);
+	into->added_share = fmax(into->added_share, other->added_share);
 	into->without_tail |= other->without_tail;
 	into->tail_spread_share = fmax(into->tail_spread_share, other->tail_spread_share);
 	into->split_into = larger(into->split_into, other->split_into);

@@ -17,6 +17,14 @@ typedef struct Worker
 	bool is_host;
 } Worker;
 
+typedef enum CutKind
+{
+	CUT_FILES,
+	CUT_SHUFFLE,
+	CUT_REPEATS, /* work that another stage also does, which may include the others */
+	CUT_KINDS
+} CutKind;
+
 /* What happens to one stage's tasks. Zeroed, nothing does. */
 typedef struct Change
 {
@@ -31,11 +39,9 @@ typedef struct Change
 	Worker slow_worker;
 	double slowness_share;
 
-	/* Task time of the whole stage, taken from or given to its tasks in proportion. */
-	double file_ms;
-	double shuffle_ms;
-	double added_ms;
-	double repeated_share; /* of what is left after those */
+	/* Shares of every task's time, for what the log tells only of the whole stage. */
+	double cut_shares[CUT_KINDS];
+	double added_share;
 
 	/* Each straggler takes the median, and this share of its excess is left to all the tasks. */
 	bool without_tail;
@@ -73,8 +79,8 @@ extern Fix *fix_create(Arena *arena);
 extern void fix_add(Fix *fix, const Stage *stage, Change change);
 extern void fix_add_driver_time(Fix *fix, const Execution *execution, double ms);
 
-/* For each attempt of the stage ids. The change's times are divided among them by task time. */
-extern void fix_add_stage_ids(Fix *fix, const Run *run, const IntVec *stage_ids, Change change);
+/* The same change to each attempt of the stage id. */
+extern void fix_add_stage_id(Fix *fix, const Run *run, int64_t stage_id, Change change);
 
 /* A fix with one change. */
 extern Fix *fix_stage(Arena *arena, const Stage *stage, Change change);

@@ -19,9 +19,9 @@ typedef struct Rework
 } Rework;
 
 static bool
-is_removed(const Change *change, const Task *attempt)
+is_removed(const Change *change, const Stage *stage, const Task *attempt)
 {
-	if (attempt->role == ROLE_RETRY_WASTE)
+	if (task_was_retried(stage, attempt))
 		return change->without_retries;
 
 	/* With no straggler there is nothing to speculate on. */
@@ -34,7 +34,7 @@ attempt_ms_after(const Change *change, const Stage *stage, const Task *attempt)
 {
 	double ms = attempt_ms(stage, attempt);
 
-	if (is_removed(change, attempt))
+	if (is_removed(change, stage, attempt))
 		return 0;
 	if (change->without_gc)
 		ms -= attempt->gc_time;
@@ -49,20 +49,21 @@ attempt_ms_after(const Change *change, const Stage *stage, const Task *attempt)
 
 /* The share of the stage's task time that is left after what is known only for all of it. */
 static double
-remaining_share(const Change *change, const Stage *stage)
+remaining_share(const Change *change)
 {
-	double task_time_ms = (double) stage->sums.task_time_ms;
-	double removed_ms = change->file_ms + change->shuffle_ms - change->added_ms;
+	const double *cuts = change->cut_shares;
 
-	return task_time_ms > 0
-			   ? fmax(0, 1 - removed_ms / task_time_ms) * fmax(0, 1 - change->repeated_share)
-			   : 1;
+	return fmax(0, 1 - cuts[CUT_FILES] - cuts[CUT_SHUFFLE] + change->added_share) *
+		   fmax(0, 1 - cuts[CUT_REPEATS]);
 }
 
 static bool
-is_slow(const Stage *stage, const Task *attempt)
+is_in_tail(const Change *change, const Stage *stage, const Task *attempt)
 {
-	return attempt->role != ROLE_RETRY_WASTE && task_is_straggler(stage, attempt);
+	bool is_oversized = change->tail_spread_share >= 1 &&
+						(double) attempt->shuffle_read > STRAGGLER_FACTOR * stage->shuffle_read.p50;
+
+	return !task_was_retried(stage, attempt) && (task_is_straggler(stage, attempt) || is_oversized);
 }
 
 /* The median, shrunk as much as the change shrinks the tasks that are no stragglers. */
@@ -81,14 +82,64 @@ typical_ms(const Change *change, const Stage *stage)
 	return stage->task_duration.p50 * (before > 0 ? after / before : 1);
 }
 
+/* What the stragglers come down to. */
+typedef struct Level
+{
+	double ms;
+	double first_wave_ms;
+	IntMap first_finishes; /* by executor */
+} Level;
+
+static bool
+is_first_wave(const Level *level, const Task *attempt)
+{
+	return attempt->launch < map_get(&level->first_finishes, attempt->executor);
+}
+
+/* An executor's first tasks also load classes, compile code and fetch broadcasts. That stays. */
+static void
+level_first_wave(const Rework *rework, Level *level)
+{
+	const Stage *stage = rework->before->stage;
+	VEC(double) durations = {0};
+
+	vec_foreach (task, &stage->kept)
+	{
+		int64_t *first = map_slot(rework->arena, &level->first_finishes, (*task)->executor);
+
+		if (task_is_timed(*task))
+			*first = smaller(known_or(*first, INT64_MAX), (*task)->finish);
+	}
+	vec_foreach (task, &stage->kept)
+		if (is_first_wave(level, *task))
+			vec_push(rework->arena, &durations, attempt_ms_after(rework->change, stage, *task));
+
+	/* One or two tasks are no wave: they may be the very stragglers. */
+	if (durations.count > 2)
+		level->first_wave_ms = median_of(rework->arena, durations.items, durations.count);
+}
+
+static Level
+level_of(const Rework *rework)
+{
+	Level level = {.ms = INFINITY};
+
+	if (!rework->change->without_tail)
+		return level;
+	level.ms = typical_ms(rework->change, rework->before->stage);
+	if (rework->change->tail_spread_share < 1)
+		level_first_wave(rework, &level);
+	return level;
+}
+
 /* Fills in the turns, and returns the time that the stragglers lost. */
 static double
 shorten_turns(Rework *rework)
 {
 	const Change *change = rework->change;
 	const Stage *stage = rework->before->stage;
-	double remaining = remaining_share(change, stage);
-	double cap_ms = change->without_tail ? typical_ms(change, stage) : INFINITY;
+	double remaining = remaining_share(change);
+	Level level = level_of(rework);
 	double excess_ms = 0;
 
 	for (size_t i = 0; i < rework->turns.count; i++)
@@ -102,10 +153,13 @@ shorten_turns(Rework *rework)
 		double ms = attempt_ms_after(change, stage, attempt);
 
 		host_check_interrupts();
-		if (ms > cap_ms && is_slow(stage, attempt))
+		if (ms > level.ms && is_in_tail(change, stage, attempt))
 		{
-			excess_ms += ms - cap_ms;
-			ms = cap_ms;
+			double levelled_ms =
+				fmin(ms, fmax(level.ms, is_first_wave(&level, attempt) ? level.first_wave_ms : 0));
+
+			excess_ms += ms - levelled_ms;
+			ms = levelled_ms;
 		}
 		rework->turns.items[rework->before->turn_of[i]].ms += (float) (ms * remaining);
 	}

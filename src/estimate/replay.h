@@ -2,12 +2,9 @@
 #ifndef ESTIMATE_REPLAY_H
 #define ESTIMATE_REPLAY_H
 
-#include "model/run.h"
+#include "estimate/fix.h"
 
 typedef struct Replay Replay;
-
-/* A change to the tasks of some stages. */
-typedef struct Fix Fix;
 
 typedef VEC(const Fix *) FixList;
 

@@ -133,6 +133,13 @@ node_is(const PlanNode *node, NodeKinds kinds)
 	return node && (kinds & KIND(node->kind)) != 0;
 }
 
+/* The next node in pre-order, passing over what is inside a subquery. */
+static inline const PlanNode *
+node_next_own(const PlanNode *node)
+{
+	return node + (node_is(node, SUBQUERY_KINDS) ? node->size : 1);
+}
+
 /* The first node, from this one down, that is of none of these kinds or has not just one input. */
 extern const PlanNode *node_descend(const PlanNode *node, NodeKinds through);
 

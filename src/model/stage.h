@@ -203,6 +203,21 @@ task_is_straggler(const Stage *stage, const Task *task)
 		   (double) task_duration(task) > STRAGGLER_FACTOR * stage->task_duration.p50;
 }
 
+static inline bool
+stage_has_rerun(const Stage *stage)
+{
+	return stage != *vec_last(&stage->logical->attempts);
+}
+
+/* A fetch failure ends the stage attempt, so the retry is in the next one. */
+static inline bool
+task_was_retried(const Stage *stage, const Task *task)
+{
+	return task->role == ROLE_RETRY_WASTE ||
+		   (task->role != ROLE_SPECULATION_WASTE && task->outcome != OUTCOME_SUCCESS &&
+			stage->status == STAGE_FAILED && stage_has_rerun(stage));
+}
+
 extern const char *stage_status_name(StageStatus status);
 extern const char *reads_name(Reads reads);
 extern const char *spill_class_name(SpillClass spill_class);

@@ -1,5 +1,5 @@
 /* cachingOpportunity: several queries read the same files, or computed the same join or union. */
-#include "detect/sql/plan_finding.h"
+#include "detect/sql/repeats.h"
 
 #include "model/fingerprint.h"
 
@@ -38,11 +38,18 @@ typedef struct Work
 	double stage_ms;
 } Work;
 
+typedef struct Use
+{
+	size_t execution; /* its position in the run */
+	const PlanNode *node;
+} Use;
+
 /* The executions that did one piece of work. */
 typedef struct Shared
 {
 	const PlanNode *node; /* in the first of them */
 	IntVec execution_ids;
+	VEC(Use) uses;
 	double bytes;
 	double reread_bytes; /* these two leave out the first execution */
 	double reread_ms;
@@ -104,7 +111,7 @@ describe_work(Arena *arena, const Run *run, const QueryPlan *plan)
 	return works;
 }
 
-static void
+static Shared *
 census_add(Census *census, const Execution *execution, const PlanNode *node, const Work *work)
 {
 	int64_t *number = map_slot(census->arena, &census->by_key, (int64_t) work->key);
@@ -125,6 +132,7 @@ census_add(Census *census, const Execution *execution, const PlanNode *node, con
 		shared->reread_bytes += work->bytes;
 		shared->reread_ms += work->stage_ms;
 	}
+	return shared;
 }
 
 static bool
@@ -149,14 +157,17 @@ take_census(const Check *check, Arena *arena, Work *const *works, const Census *
 		{
 			const PlanNode *node = &execution->plan->nodes.items[i];
 			int64_t key = (int64_t) works[e][i].key;
+			Shared *shared;
 
 			if (key == 0 ||
 				(everything &&
 				 !is_repeated(check, &everything->shared.items[map_get(&everything->by_key, key)])))
 				continue;
-			census_add(&census, execution, node, &works[e][i]);
-			if (everything)
-				i += (size_t) node->size - 1;
+			shared = census_add(&census, execution, node, &works[e][i]);
+			if (!everything)
+				continue;
+			vec_push(arena, &shared->uses, (Use){e, node});
+			i += (size_t) node->size - 1;
 		}
 	}
 	return census;
@@ -181,7 +192,27 @@ describe_composite(Finding *finding, const PlanNode *root)
 	return text_format(finding->arena, "the %s of %s", op, buffer_text(&name));
 }
 
-static void
+/* "times" has each execution's once they are needed. */
+static Fix *
+fix_shared(const Run *run, Arena *scratch, const Shared *shared, const OperatorTime **times)
+{
+	Occurrences occurrences = {0};
+	Cuts cuts;
+
+	vec_foreach (use, &shared->uses)
+	{
+		const QueryPlan *plan = run->executions.items[use->execution]->plan;
+
+		if (!times[use->execution])
+			times[use->execution] = operator_times(scratch, run, plan);
+		vec_push(scratch, &occurrences,
+				 (Occurrence){use->node, &times[use->execution][use->node - plan->nodes.items]});
+	}
+	cuts = cuts_of_repeats(run, &occurrences);
+	return fix_cuts(run, &cuts, CUT_REPEATS);
+}
+
+static Finding *
 report_shared(Check *check, const Shared *shared)
 {
 	double count = (double) shared->execution_ids.count;
@@ -214,6 +245,7 @@ report_shared(Check *check, const Shared *shared)
 			   "At %s a time it may not fit in memory: combine the queries, or persist only the "
 			   "rows and columns that they need.",
 			   format_bytes(check->arena, shared->bytes / count));
+	return finding;
 }
 
 static bool
@@ -232,6 +264,7 @@ check_run(Check *check)
 	const Run *run = check->run;
 	Arena *scratch = arena_child(check->arena);
 	Work **works = arena_array(scratch, Work *, run->executions.count);
+	const OperatorTime **times = arena_array(scratch, const OperatorTime *, run->executions.count);
 	Census everything;
 	Census outermost;
 
@@ -244,7 +277,7 @@ check_run(Check *check)
 		if (is_repeated(check, shared) &&
 			(shared->reread_bytes >= threshold(check, MIN_REREAD_BYTES) ||
 			 shared->reread_ms >= threshold(check, MIN_REREAD_MS)))
-			report_shared(check, shared);
+			report_shared(check, shared)->fix = fix_shared(run, scratch, shared, times);
 	arena_destroy(scratch);
 }
 
@@ -260,7 +293,9 @@ const Detector caching_opportunity_detector = {
 	.fires_when = "At least min_executions queries did so with equal input sizes and row counts, "
 				  "and those after the first read min_reread_bytes or took min_reread_ms. Only the "
 				  "outermost shared step is reported.",
-	.estimate = "No wall clock. The waste is the bytes read again, at 125 MB/s.",
+	.estimate = "The waste is the bytes read again, at 125 MB/s. The replay drops all runs but "
+				"one of the shared step and of the calls just above it that the queries share, "
+				"and adds the cost of a cache.",
 	.what_to_do = "Persist the shared DataFrame, or combine the queries if it is too large.",
 	.check_run = check_run,
 };

@@ -3,7 +3,6 @@
 #include "detect/app/capacity.h"
 #include "detect/evidence.h"
 #include "detect/registry.h"
-#include "estimate/fix.h"
 
 enum
 {

@@ -1,5 +1,5 @@
 /* duplicatePlanSubtree: one query computed the same thing more than once. */
-#include "detect/sql/plan_finding.h"
+#include "detect/sql/repeats.h"
 
 #include "model/fingerprint.h"
 
@@ -39,8 +39,8 @@ typedef struct Search
 	const Execution *execution;
 	Arena *scratch;
 	const PlanNode *nodes;
-	Subtree *subtrees; /* in the same order */
-	IntMap operators_by_stage;
+	Subtree *subtrees;		   /* in the same order */
+	const OperatorTime *times; /* likewise; NULL until a repeat is found */
 } Search;
 
 static Subtree *
@@ -125,54 +125,18 @@ find_repeats(const Search *search)
 	return repeats;
 }
 
-/* The next node in pre-order, passing over what is inside a subquery. */
-static const PlanNode *
-next_own(const PlanNode *node)
-{
-	return node + (node_is(node, SUBQUERY_KINDS) ? node->size : 1);
-}
-
-static void
-count_operator(Arena *arena, IntMap *by_stage, const PlanNode *node, size_t most_stages)
-{
-	for (size_t i = 0; i < node->stage_ids.count && i < most_stages && node->kind != NODE_CODEGEN;
-		 i++)
-	{
-		int64_t *count = map_slot(arena, by_stage, node->stage_ids.items[i]);
-
-		*count = known_or(*count, 0) + 1;
-	}
-}
-
-/* Each stage loses the repeats' part of its operators. A shuffle on top would still be read. */
 static Cuts
-cuts_for(Search *search, const PlanNodes *roots, IntVec *stage_ids)
+cuts_for(Search *search, const PlanNodes *roots)
 {
-	double repeats = 1 - 1 / (double) roots->count;
-	IntMap repeated = {0};
-	Cuts cuts = {0};
+	Occurrences occurrences = {0};
 
-	if (search->operators_by_stage.count == 0)
-		subtree_foreach (node, search->nodes)
-			count_operator(search->scratch, &search->operators_by_stage, node, SIZE_MAX);
+	if (!search->times)
+		search->times =
+			operator_times(search->scratch, search->check->run, search->execution->plan);
 	vec_foreach (root, roots)
-	{
-		const PlanNode *top = node_descend(*root, WRAPPER_KINDS);
-
-		for (const PlanNode *node = top->kind == NODE_SHUFFLE ? top : *root;
-			 node < *root + (*root)->size; node = next_own(node))
-			count_operator(search->scratch, &repeated, node,
-						   node == top && top->kind == NODE_SHUFFLE ? 1 : SIZE_MAX);
-	}
-	for (size_t i = 0; i < repeated.capacity; i++)
-		if (is_known(repeated.slots[i].key))
-			vec_push(search->check->arena, stage_ids, repeated.slots[i].key);
-	sort_distinct(search->scratch, stage_ids);
-	vec_foreach (id, stage_ids)
-		vec_push(search->check->arena, &cuts,
-				 (Cut){*id, repeats * (double) map_get(&repeated, *id) /
-								(double) map_get(&search->operators_by_stage, *id)});
-	return cuts;
+		vec_push(search->scratch, &occurrences,
+				 (Occurrence){*root, &search->times[*root - search->nodes]});
+	return cuts_of_repeats(search->check->run, &occurrences);
 }
 
 static void
@@ -245,9 +209,11 @@ check_group(Search *search, const PlanNodes *roots)
 	if (roots->count < 2 || (double) roots->count < threshold(check, MIN_OCCURRENCES))
 		return;
 	vec_foreach (root, roots)
-		for (const PlanNode *node = *root; node < *root + (*root)->size; node = next_own(node))
+		for (const PlanNode *node = *root; node < *root + (*root)->size; node = node_next_own(node))
 			subtree_at(search, node)->reported = true;
-	cuts = cuts_for(search, roots, &stage_ids);
+	cuts = cuts_for(search, roots);
+	vec_foreach (cut, &cuts)
+		vec_push(check->arena, &stage_ids, cut->stage_id);
 	run_collect_stages(check->run, &stage_ids, &stages);
 	if (!take_long_enough(check, &stages))
 		return;
@@ -257,6 +223,7 @@ check_group(Search *search, const PlanNodes *roots)
 	locate_at_nodes(finding, roots);
 	finding->stage_ids = stage_ids;
 	price_cuts(check, finding, &cuts, 0, METHOD_MODELED);
+	finding->fix = fix_cuts(check->run, &cuts, CUT_REPEATS);
 	describe_repeat(search, finding, roots);
 }
 
@@ -311,8 +278,9 @@ const Detector duplicate_plan_subtree_detector = {
 		"A subtree that scans a table, or has min_subtree_size operators, ran "
 		"min_occurrences times with the same text, input size and row counts, in stages "
 		"that took stage_floor_pct of the run. What Spark reused or cached ran only once.",
-	.estimate = "All runs but one, each taken as the subtree's share of the operators in its "
-				"stages.",
+	.estimate = "All runs but one of the subtree, and of the calls just above it that the repeats"
+				" share, less the cost of a cache. Their part of each stage comes from its "
+				"metrics, rows and bytes.",
 	.what_to_do = "Rewrite the query to make one pass, or persist the shared DataFrame.",
 	.check_execution = check_execution,
 };

@@ -1,6 +1,8 @@
 /* overBroadcast: the driver collected a very large table and sent it to every executor. */
 #include "detect/sql/broadcast.h"
 
+#include "estimate/costs.h"
+
 const Threshold broadcast_thresholds[] = {
 	[OVER_BROADCAST_BYTES] = {"over_broadcast_bytes",
 							  {GIB},
@@ -60,21 +62,47 @@ advise_limits(Finding *finding, const Execution *execution, const PlanNode *node
 }
 
 static void
+add_task_time(Fix *fix, const Run *run, const IntVec *stage_ids, double ms)
+{
+	Change change = {.added_share = ratio(ms, sum_stages(run, stage_ids).task_time_ms)};
+
+	vec_foreach (stage_id, stage_ids)
+		fix_add_stage_id(fix, run, *stage_id, change);
+}
+
+/* The driver's work goes, and the stages that made and joined the table shuffle it instead. */
+static Fix *
+fix_broadcast(const Run *run, const Finding *finding, const PlanNode *node, double driver_ms)
+{
+	double shuffle_ms =
+		shuffle_cost_ms(as_double(node_metric(node, "number of output rows")), finding->value);
+	const PlanNode *join = node->parent;
+	Fix *fix = fix_create(run->arena);
+
+	while (node_is(join, WRAPPER_KINDS))
+		join = join->parent;
+	fix_add_driver_time(fix, finding->execution, driver_ms);
+	add_task_time(fix, run, &finding->stage_ids, shuffle_ms);
+	if (join)
+		add_task_time(fix, run, &join->stage_ids, shuffle_ms);
+	return fix;
+}
+
+static void
 report_broadcast(Check *check, const Execution *execution, const PlanNode *node, double bytes)
 {
 	Finding *finding = report_execution(check, execution, "broadcastBytes", bytes);
 	double measured_ms = as_double(node_metric(node, "time to build")) +
 						 as_double(node_metric(node, "time to broadcast"));
+	double driver_ms =
+		isnan(measured_ms) ? MS_PER_SECOND * bytes / NETWORK_BYTES_PER_SECOND : measured_ms;
 
 	finding->severity = SEVERITY_WARNING;
 	locate_at_node(finding, node);
 	finding->stage_ids = stages_feeding(check->arena, node);
 	evidence_number(finding->evidence, "driver_ms", measured_ms);
-	if (isnan(measured_ms))
-		price_cuts(check, finding, &(Cuts){0}, MS_PER_SECOND * bytes / NETWORK_BYTES_PER_SECOND,
-				   METHOD_MODELED);
-	else
-		price_cuts(check, finding, &(Cuts){0}, measured_ms, METHOD_MEASURED);
+	price_cuts(check, finding, &(Cuts){0}, driver_ms,
+			   isnan(measured_ms) ? METHOD_MODELED : METHOD_MEASURED);
 	finding->validation_required = "The join that replaces it will shuffle both sides.";
 	advise(finding, "A table of %s was built on the driver and copied to every executor.",
 		   format_bytes(check->arena, bytes));
@@ -82,7 +110,10 @@ report_broadcast(Check *check, const Execution *execution, const PlanNode *node,
 		advise(finding, "It feeds a nested loop, which has to broadcast one side: give the join an "
 						"equality condition.");
 	else
+	{
 		advise_limits(finding, execution, node, bytes);
+		finding->fix = fix_broadcast(check->run, finding, node, driver_ms);
+	}
 }
 
 static void
@@ -108,8 +139,10 @@ const Detector over_broadcast_detector = {
 	.meaning = "A join broadcast a table so large that it stalls the query, and threatens the "
 			   "memory of the driver and of every executor.",
 	.fires_when = "A broadcast was larger in memory than over_broadcast_bytes.",
-	.estimate = "At most the time that the driver logged for building and sending it, or else its "
-				"size at 125 MB/s.",
+	.estimate =
+		"At most the time that the driver logged for building and sending it, or else its "
+		"size at 125 MB/s. "
+		"The replay counts that while no stage ran, less the cost of shuffling the table instead.",
 	.what_to_do = "Remove the broadcast hint, lower the limit that allowed it, or refresh the "
 				  "statistics that made it look small.",
 	.check_execution = check_execution,

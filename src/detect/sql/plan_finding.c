@@ -83,6 +83,43 @@ cuts_of(Arena *arena, const IntVec *stage_ids, double share)
 	return cuts;
 }
 
+Cuts
+cuts_of_times(const Run *run, StageTimes *times)
+{
+	Cuts cuts = {0};
+	double ms = 0;
+
+	vec_sort_by(run->arena, times, time, time->stage_id);
+	vec_foreach (time, times)
+	{
+		IntVec stage_id = {.items = &time->stage_id, .count = 1};
+
+		ms += time->ms;
+		if (time < vec_last(times) && time[1].stage_id == time->stage_id)
+			continue;
+		if (ms > 0 && is_known(time->stage_id))
+			vec_push(
+				run->arena, &cuts,
+				(Cut){time->stage_id, fmin(1, ratio(ms, sum_stages(run, &stage_id).task_time_ms))});
+		ms = 0;
+	}
+	return cuts;
+}
+
+Fix *
+fix_cuts(const Run *run, const Cuts *cuts, CutKind kind)
+{
+	Fix *fix = fix_create(run->arena);
+	Change change = {0};
+
+	vec_foreach (cut, cuts)
+	{
+		change.cut_shares[kind] = cut->share;
+		fix_add_stage_id(fix, run, cut->stage_id, change);
+	}
+	return fix;
+}
+
 /* Only time in which tasks ran is claimed, never time spent waiting for cores. */
 static Claim
 claim_share(const Stage *stage, double share)

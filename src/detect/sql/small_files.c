@@ -62,6 +62,8 @@ price_files(const Check *check, Finding *finding, double task_ms, double most_sh
 	Cuts cuts = cuts_of(check->arena, &finding->stage_ids, share > most_share ? most_share : share);
 
 	price_cuts(check, finding, &cuts, (double) known_or(driver_ms, 0), METHOD_MODELED);
+	finding->fix = fix_cuts(check->run, &cuts, CUT_FILES);
+	fix_add_driver_time(finding->fix, finding->execution, as_double(driver_ms));
 }
 
 static void

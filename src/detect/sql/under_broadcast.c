@@ -63,18 +63,24 @@ within_tiers(const Check *check, double small, double large)
 		   (small < tiers[2] && large > others[1]);
 }
 
-/* What goes is the larger side's trip through the shuffle, in its writer and its reader. */
+/* Both sides' trips through the shuffle go, and the sorts between those and the join. */
 static void
-price_shuffle(const Check *check, Finding *finding, const Candidate *candidate)
+price_shuffles(const Check *check, Finding *finding, const PlanNode *join,
+			   const Candidate *candidate, const OperatorTime *times)
 {
-	const IntVec *stage_ids = &candidate->shuffles[1]->stage_ids;
-	StageSums sums = sum_stages(check->run, stage_ids);
-	double ms = MS_PER_SECOND * candidate->bytes[1] /
-				(NETWORK_BYTES_PER_SECOND * fmax(1, sums.most_executors));
-	double share = ratio(ms, sums.duration_ms);
-	Cuts cuts = cuts_of(check->arena, stage_ids, share > 0.5 ? 0.5 : share);
+	const PlanNode *nodes = finding->execution->plan->nodes.items;
+	StageTimes saved = {0};
+	Cuts cuts;
 
+	for (int side = 0; side < 2; side++)
+		for (const PlanNode *node = candidate->shuffles[side]; node != join; node = node->parent)
+		{
+			vec_push(check->arena, &saved, times[node - nodes].own);
+			vec_push(check->arena, &saved, times[node - nodes].reading);
+		}
+	cuts = cuts_of_times(check->run, &saved);
 	price_cuts(check, finding, &cuts, 0, METHOD_MODELED);
+	finding->fix = fix_cuts(check->run, &cuts, CUT_SHUFFLE);
 }
 
 static void
@@ -96,8 +102,10 @@ advise_limit(Finding *finding, const char *key, double limit, double bytes)
 		   limit < 0 ? "Automatic broadcasts are off. " : "", key, mib);
 }
 
+/* "times" are worked out for the first finding. */
 static void
-check_join(Check *check, const Execution *execution, const PlanNode *join)
+check_join(Check *check, const Execution *execution, const PlanNode *join,
+		   const OperatorTime **times)
 {
 	const char *key =
 		adaptive_limit_applies(execution, join) ? ADAPTIVE_LIMIT_KEY : STATIC_LIMIT_KEY;
@@ -116,7 +124,9 @@ check_join(Check *check, const Execution *execution, const PlanNode *join)
 	finding = report_execution(check, execution, "smallerSideBytes", found.bytes[0]);
 	finding->severity = SEVERITY_INFO;
 	locate_at_nodes(finding, &(PlanNodes){.items = found.shuffles, .count = 2});
-	price_shuffle(check, finding, &found);
+	if (!*times)
+		*times = operator_times(check->arena, check->run, execution->plan);
+	price_shuffles(check, finding, join, &found, *times);
 	finding->validation_required = "The side must stay small as the data grows, and a later step "
 								   "may need the same shuffle.";
 	evidence_integer(finding->evidence, "larger_side_bytes", as_integer(found.bytes[1]));
@@ -133,9 +143,11 @@ check_join(Check *check, const Execution *execution, const PlanNode *join)
 static void
 check_execution(Check *check, const Execution *execution)
 {
+	const OperatorTime *times = NULL;
+
 	vec_foreach (node, &execution->plan->nodes)
 		if (node_is(node, SHUFFLE_JOIN_KINDS))
-			check_join(check, execution, node);
+			check_join(check, execution, node, &times);
 }
 
 const Detector under_broadcast_detector = {
@@ -149,8 +161,8 @@ const Detector under_broadcast_detector = {
 	.fires_when = "The join type lets the smaller side be broadcast, and that side is under "
 				  "Spark's own limit or within broadcast_tiers. It has min_smaller_side_bytes, or "
 				  "the other has min_larger_side_bytes, and the user did not ask for the shuffle.",
-	.estimate = "The larger side's size at 125 MB/s an executor, and at most half of the stages "
-				"that wrote and read it.",
+	.estimate = "The task time of writing, reading and sorting the two shuffles: what Spark "
+				"logged for them, and their part of the rest of their stages by rows and bytes.",
 	.what_to_do = "Add a broadcast hint, raise the limit, or collect table statistics.",
 	.check_execution = check_execution,
 };

@@ -60,6 +60,7 @@ report_high(Check *check, const Stage *stage)
 		check->estimator, claim_across_tasks(stage, ratio(gc_ms, stage->avg_concurrency)),
 		METHOD_MODELED, (RawWaste){.value = gc_ms, .unit = WASTE_CORE_MS});
 	finding->estimate.core_time_ms = core_ms;
+	finding->fix = fix_stage(check->arena, stage, (Change){.without_gc = true});
 	advise(finding,
 		   "Tasks spent %.1f%% of their time (%s) in garbage collection. Allocate and cache fewer "
 		   "objects, or raise %s.",
@@ -138,7 +139,8 @@ const Detector gc_detector = {
 				  "every large stage is under low_info_pct100, the executors' heap is 4 GiB or "
 				  "more, nothing spilled or failed, and the log has no heap peaks to judge by.",
 	.estimate = "The collection time over the number of tasks that ran at once. Low collection "
-				"claims nothing.",
+				"claims nothing. "
+				"In the replay each task loses its own collection time.",
 	.what_to_do = "For high collection, create and cache fewer objects or add heap. For low, try a "
 				  "smaller heap.",
 	.check_run = check_run,

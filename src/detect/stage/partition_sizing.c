@@ -75,6 +75,7 @@ check_skew(Check *check, const Stage *stage)
 		return;
 	finding = report_sizing(check, "shufflePartitionSkew", "shuffleReadMax",
 							stage->shuffle_read.max, claim_on_largest(stage, largest - median));
+	finding->fix = fix_tail(check->arena, stage, true);
 	advise(finding, "One shuffle partition holds %s, against a median of %s.",
 		   format_bytes(check->arena, largest), format_bytes(check->arena, median));
 	if (median > 0 ||
@@ -116,6 +117,7 @@ check_parallelism(Check *check, const Stage *stage)
 		return;
 	finding = report_sizing(check, "lowShuffleParallelism", "taskCount", stage->task_count,
 							claim_on_splitting(stage, stage_ideal_partitions(stage)));
+	finding->fix = fix_parallelism(check->run, stage);
 	sizing = sizing_of(finding);
 	sizing_add_evidence(finding, &sizing);
 	advise(finding, "Only %s read %s of shuffle data. To spread it, %s.",
@@ -164,7 +166,8 @@ const Detector partition_sizing_detector = {
 				  "read low_par_total_bytes. maxPartitionTooBig, which is always critical: one "
 				  "holds max_part_bytes.",
 	.estimate = "The excess bytes at 125 MB/s. For too few tasks, what the longest would lose with "
-				"partitions of 128 MiB.",
+				"partitions of 128 MiB. "
+				"The replay treats uneven partitions as skew, and spreads too few over the slots.",
 	.what_to_do =
 		"Use more partitions for even data, and split or salt the hot key for uneven data.",
 	.check_stage = check_stage,

@@ -13,30 +13,15 @@ typedef struct Waste
 	int64_t ms;
 } Waste;
 
-static bool
-has_rerun(const Stage *stage)
-{
-	return stage != *vec_last(&stage->logical->attempts);
-}
-
-/* A fetch failure ends the stage attempt, so the retry is in the next one. */
-static bool
-was_retried(const Stage *stage, const Task *task)
-{
-	return task->role == ROLE_RETRY_WASTE ||
-		   (task->role != ROLE_SPECULATION_WASTE && task->outcome != OUTCOME_SUCCESS &&
-			stage->status == STAGE_FAILED && has_rerun(stage));
-}
-
 static Waste
 waste_in(const Stage *stage)
 {
 	Waste waste = {0};
 
-	if (!stage_is_finished(stage) || (stage->wasted_attempts == 0 && !has_rerun(stage)))
+	if (!stage_is_finished(stage) || (stage->wasted_attempts == 0 && !stage_has_rerun(stage)))
 		return waste;
 	vec_foreach (task, &stage->attempts)
-		if (was_retried(stage, task))
+		if (task_was_retried(stage, task))
 		{
 			waste.attempts++;
 			accumulate(&waste.ms, task_duration(task));
@@ -99,8 +84,10 @@ report_waste(Check *check, const Stage *stage, Waste waste)
 
 	finding->severity = SEVERITY_WARNING;
 	finding->estimate = retry_estimate(check, stage->logical, finding->value);
+	finding->fix = fix_create(check->arena);
+	fix_add_stage_id(finding->fix, check->run, stage->stage_id, (Change){.without_retries = true});
 	evidence_integer(finding->evidence, "wasted_attempts", waste.attempts);
-	evidence_attempts(check, finding, "retried_task_details", was_retried);
+	evidence_attempts(check, finding, "retried_task_details", task_was_retried);
 	advise(finding, "Retries threw away %s that ran for %s in all%s%s.",
 		   format_count(check->arena, (double) waste.attempts, "attempt"),
 		   format_duration(check->arena, finding->value), failure ? ", most often after " : "",
@@ -157,7 +144,8 @@ const Detector retry_waste_detector = {
 		"Over all attempts of a stage id, at least min_wasted retried attempts took min_waste_ms; "
 		"or they took min_waste_share of the run's task time and the stage completed.",
 	.estimate = "The longest chain of retries of one task, or all the lost time over the number of "
-				"tasks that ran at once, whichever is more.",
+				"tasks that ran at once, whichever is more. "
+				"The replay drops the attempts that were retried.",
 	.what_to_do = "Fix the error that the advice names. The evidence lists attempts with their "
 				  "hosts, which shows a bad node.",
 	.check_run = check_run,

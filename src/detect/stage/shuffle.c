@@ -42,6 +42,7 @@ check_stage(Check *check, const Stage *stage)
 	finding = report_stage(check, stage, "shuffleReadBytes", bytes);
 	finding->severity = SEVERITY_INFO;
 	finding->estimate = shuffle_estimate(check, stage);
+	finding->fix = fix_stage(arena, stage, (Change){.without_fetch_wait = true});
 	sizing = sizing_of(finding);
 
 	advise(finding, "%s read %s of shuffle data and waited %s in all for it.",
@@ -65,7 +66,8 @@ const Detector shuffle_detector = {
 	.meaning = "A stage read a large shuffle.",
 	.fires_when = "It read more than min_bytes of shuffle data.",
 	.estimate = "The time its tasks waited for blocks, at most what the bytes take at 125 MB/s per "
-				"executor. Reading local disks and deserializing are not counted.",
+				"executor. Reading local disks and deserializing are not counted. "
+				"In the replay each task loses its own wait.",
 	.what_to_do = "Shuffle fewer rows and columns, or broadcast a small join side. Above 128 MiB a "
 				  "task, use more partitions.",
 	.check_stage = check_stage,

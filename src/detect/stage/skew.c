@@ -107,6 +107,7 @@ check_stage(Check *check, const Stage *stage)
 	finding->severity = SEVERITY_WARNING;
 	finding->confidence = tail.confidence;
 	finding->estimate = tail.estimate;
+	finding->fix = fix_tail(arena, stage, true);
 	finding->validation_required =
 		text_format(arena, "Only tails that cost at least %g%% of the run are reported.",
 					100 * threshold(check, FLOOR_PCT_WARN));
@@ -142,7 +143,8 @@ const Detector skew_detector = {
 		"The slow tasks take more than ratio_warn times the median, their bytes or rows explain at "
 		"least data_share_min of the extra time, and the tail costs floor_pct_warn of the run.",
 	.estimate = "The stage's tasks are scheduled again with each one over four times the median "
-				"brought down to the median.",
+				"brought down to the median. "
+				"The replay shares their extra time among all the tasks, since the rows remain.",
 	.what_to_do = "For a join, let adaptive execution split the hot partition; the advice says why "
 				  "it did not. Otherwise salt the key, or even out the input files.",
 	.check_stage = check_stage,

@@ -98,6 +98,7 @@ report_host(Check *check, const Stage *stage, const Standing *host, const char *
 
 	finding->severity = SEVERITY_WARNING;
 	finding->estimate = pace_estimate(check, stage, host);
+	finding->fix = fix_slow_worker(check->arena, stage, (Worker){host->worker, true});
 	evidence_text(finding->evidence, "host", host->name);
 	evidence_number(finding->evidence, "host_task_share",
 					round_to(host->tasks / (double) stage->task_count, 2));
@@ -206,6 +207,7 @@ report_executor(Check *check, const Stage *stage, const Standings *executors, co
 		finding->validation_required =
 			"Such a gap can arise by chance: see whether it recurs on the same node.";
 		finding->estimate = pace_estimate(check, stage, top);
+		finding->fix = fix_slow_worker(check->arena, stage, (Worker){top->worker, false});
 	}
 	advise(finding, "Executor %s %s %s%s, %.1fx the median of %zu executors. %s", top->name,
 		   dimensions[dimension].verb,
@@ -260,7 +262,8 @@ const Detector slow_host_detector = {
 				  "times those of the median host. durationShare: one host has share_warn of the "
 				  "task time. multiDim: an executor's task time, input, shuffle or cache is "
 				  "ratio_min times the median executor's, by more than chance.",
-	.estimate = "Its mean task time less the stage's median. Uneven bytes claim nothing.",
+	.estimate = "Its mean task time less the stage's median. Uneven bytes claim nothing. "
+				"The replay runs its tasks at the others' pace.",
 	.what_to_do = "Inspect the node, and turn on speculation. If it got more data, even that out.",
 	.check_stage = check_stage,
 };

@@ -48,6 +48,7 @@ check_stage(Check *check, const Stage *stage)
 	finding->estimate =
 		estimate_claim_in_ms(check->estimator, (Claim){.stage = stage, .ms = ms}, METHOD_MEASURED);
 	finding->estimate.core_time_ms = ms * (double) check->run->task_cpus;
+	finding->fix = fix_stage(check->arena, stage, (Change){.without_losing_copies = true});
 	multiplier = step_raise(finding, MULTIPLIER_KEY);
 	advise(finding,
 		   "Speculation threw away %s that ran for %s in all. If these tasks are slow by nature, "
@@ -66,7 +67,8 @@ const Detector speculation_waste_detector = {
 	.fires_when = "At least min_wasted losers took min_waste_ms, or copies that lost took "
 				  "min_waste_share of the run's task time.",
 	.estimate = "The losers' time. They ran beside the winners, so it is mostly core time and "
-				"little of it wall clock.",
+				"little of it wall clock. "
+				"The replay drops the copies that lost.",
 	.what_to_do = "Speculate later and on fewer tasks. A copy cannot beat a task that is slow "
 				  "because of its data.",
 	.check_stage = check_stage,

@@ -200,6 +200,7 @@ check_stage(Check *check, const Stage *stage)
 		check->estimator,
 		claim_across_tasks(stage, stage_transfer_ms(stage, disk_bytes, SPILL_BYTES_PER_SECOND)),
 		METHOD_MODELED, (RawWaste){.value = disk_bytes, .unit = WASTE_BYTES});
+	finding->fix = fix_stage(check->arena, stage, (Change){.without_spill = true});
 	add_evidence(check, finding);
 	culprit = spill_operators_describe(finding);
 
@@ -221,7 +222,8 @@ const Detector spill_detector = {
 	.meaning = "A sort, aggregation or join did not fit in memory and went through disk.",
 	.fires_when = "Any task of a stage that lasts stage_floor_pct of the run spills. The size "
 				  "thresholds only set spill_magnitude in the evidence.",
-	.estimate = "The bytes written to disk, at an assumed 200 MB/s per executor.",
+	.estimate = "The bytes written to disk, at an assumed 200 MB/s per executor. "
+				"In the replay each task loses the time to write its spill and read it back.",
 	.what_to_do =
 		"If most tasks spill, give each less data or more memory. If few do, even out the data.",
 	.check_stage = check_stage,

@@ -91,6 +91,7 @@ check_parallelism(Check *check, const Stage *stage)
 		return;
 	finding = report_shape(check, stage, "lowParallelism", "pRatio", round_to(tasks / slots, 2));
 	price_idle_slots(check, finding, slots - tasks, (double) stage->duration_ms);
+	finding->fix = fix_parallelism(check->run, stage);
 	advise(finding, "Only %s ran for %s where there were %s. To use them all, %s.",
 		   format_count(check->arena, tasks, "task"),
 		   format_duration(check->arena, (double) stage->duration_ms),
@@ -163,7 +164,8 @@ const Detector stage_shape_detector = {
 		"has enough work to divide. dataExplosion: output above oi_ratio_max times what it read. "
 		"taskStageSkew: one task over skew_warn times the median fills more than stage_share_min "
 		"of the stage, and neither skew nor straggler reports it.",
-	.estimate = "The core time left idle, or the extra bytes written.",
+	.estimate = "The core time left idle, or the extra bytes written. "
+				"For lowParallelism the replay spreads the work over the slots.",
 	.what_to_do = "Give the stage more partitions, look for the join that multiplies rows, or "
 				  "examine the long task.",
 	.check_stage = check_stage,

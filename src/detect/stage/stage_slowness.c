@@ -70,6 +70,8 @@ check_stage(Check *check, const Stage *stage)
 	finding = report_stage(check, stage, "stageDurationMinutes", round_to(minutes, 1));
 	finding->severity = SEVERITY_INFO;
 	finding->estimate = estimate_claim_in_ms(check->estimator, claim, METHOD_MODELED);
+	finding->fix =
+		waits_outside_spark(stage) ? fix_create(check->arena) : fix_parallelism(check->run, stage);
 	evidence_text(finding->evidence, "reads", reads_name(stage->reads));
 	advise(finding, "The stage took %s with %s.",
 		   format_duration(check->arena, (double) stage->duration_ms),
@@ -88,7 +90,8 @@ const Detector stage_slowness_detector = {
 	.meaning = "A stage ran for a long time.",
 	.fires_when = "It lasts info_min minutes and has no slowHost finding.",
 	.estimate = "The time its tasks ran, times the share of the slots that it had no task for. A "
-				"stage that only waited on something outside Spark claims nothing.",
+				"stage that only waited on something outside Spark claims nothing. "
+				"The replay spreads the work over the slots, as far as its rows allow.",
 	.what_to_do =
 		"Split the work into more tasks if slots were free. Otherwise do less work or add cores.",
 	.check_stage = check_stage,

@@ -207,6 +207,7 @@ check_stage(Check *check, const Stage *stage)
 	finding->severity = SEVERITY_INFO;
 	finding->confidence = sign.confidence;
 	finding->estimate = straggler_estimate(check, stage);
+	finding->fix = fix_tail(arena, stage, tail.cause == CAUSE_DATA);
 	finding->validation_required =
 		text_format(arena, "A tail is a warning from %g%% of the run, and critical from %g%%.",
 					100 * threshold(check, FLOOR_PCT_WARN), 100 * threshold(check, FLOOR_PCT_CRIT));
@@ -242,7 +243,8 @@ const Detector straggler_detector = {
 				  "launched speculative copies, or the tail passes skew's test of length and cost. "
 				  "A stage has this or skew, never both.",
 	.estimate =
-		"As for skew: a slow task that started early hides behind the others and saves little.",
+		"As for skew: a slow task that started early hides behind the others and saves little. "
+		"The replay leaves the time that data explains, and a slow first wave.",
 	.what_to_do = "Follow the cause in the evidence: garbage collection, waiting for shuffle "
 				  "blocks, one bad host, or rows that cost more than others.",
 	.check_stage = check_stage,

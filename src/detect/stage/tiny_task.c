@@ -86,6 +86,7 @@ check_stage(Check *check, const Stage *stage)
 	finding = report_stage(check, stage, "taskDurationP50", round_to(stage->task_duration.p50, 0));
 	finding->severity = SEVERITY_INFO;
 	finding->estimate = merging_estimate(check, stage, tasks - target);
+	finding->fix = fix_stage(check->arena, stage, (Change){.merge_into = as_integer(target)});
 	evidence_text(finding->evidence, "reads", reads_name(stage->reads));
 	advise(finding, "%.0f tasks took a median of only %s each. Merge them into about %.0f: %s.",
 		   tasks, format_duration(check->arena, stage->task_duration.p50), target,
