@@ -139,7 +139,7 @@ name_digest(Fingerprints *cache, const char *name)
 static Digest
 detail_digest(Fingerprints *cache, Reading reading, const PlanNode *node)
 {
-	return text_digest(cache, reading, node->detail,
+	return text_digest(cache, reading, node_uncut_detail(node),
 					   node_is(node, KIND(NODE_SCAN) | KIND(NODE_OTHER)));
 }
 
@@ -260,7 +260,7 @@ execution_structure(const Run *run, const Execution *execution)
 				continue;
 			list_add(cache->arena, &cache->list,
 					 name_digest(cache, node_is(node, JOIN_KINDS) ? "Join" : node->op));
-			list_add_columns(cache->arena, &cache->list, node->detail);
+			list_add_columns(cache->arena, &cache->list, node_uncut_detail(node));
 		}
 	return list_take_set(cache->arena, &cache->list, 0);
 }

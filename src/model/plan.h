@@ -55,13 +55,14 @@ struct PlanNode
 	const PlanNode *parent;
 	NodeMetric *metrics;
 	IntVec stage_ids;  /* ascending */
-	int64_t reused_id; /* tells apart the subtrees that nodes reuse; else UNKNOWN */
+	int64_t reused_id; /* the same in all that share one exchange or cache; else UNKNOWN */
 	int32_t metric_count;
 	int32_t node_id; /* its position in the plan as Spark printed it */
 	int32_t size;	 /* of its subtree, which is the nodes from this one on */
 	NodeKind kind;
 	bool adaptive; /* it or an ancestor is AdaptiveSparkPlan */
 	bool runs_python;
+	bool in_runtime_filter; /* Spark added it, to build a Bloom filter or to prune partitions */
 };
 
 struct QueryPlan
@@ -133,11 +134,18 @@ node_is(const PlanNode *node, NodeKinds kinds)
 	return node && (kinds & KIND(node->kind)) != 0;
 }
 
-/* The next node in pre-order, passing over what is inside a subquery. */
+/* It ran once, however many branches it feeds, so it is no part of what they repeat. */
+static inline bool
+node_is_shared(const PlanNode *node)
+{
+	return is_known(node->reused_id) || node_is(node, SUBQUERY_KINDS);
+}
+
+/* The next node in pre-order, passing over what is below a shared one. */
 static inline const PlanNode *
 node_next_own(const PlanNode *node)
 {
-	return node + (node_is(node, SUBQUERY_KINDS) ? node->size : 1);
+	return node + (node_is_shared(node) ? node->size : 1);
 }
 
 /* The first node, from this one down, that is of none of these kinds or has not just one input. */

@@ -13,7 +13,7 @@ typedef struct Builder
 	Arena *scratch;
 	QueryPlan plan;
 	const PlanInfo **infos; /* by node_id */
-	IntMap printed;			/* the first accumulator of each node that is known to be live */
+	IntMap printed;			/* the nodes known to be live, by their first accumulator */
 } Builder;
 
 static size_t
@@ -80,14 +80,14 @@ note_printed(Builder *builder, const PlanNode *root)
 		int64_t id = first_accumulator(builder, (size_t) node->node_id);
 
 		if (is_known(id))
-			*map_slot(builder->scratch, &builder->printed, id) = true;
+			*map_slot(builder->scratch, &builder->printed, id) = node->node_id;
 	}
 }
 
 static void
 drop_copies(Builder *builder)
 {
-	const PlanNode *nodes = builder->plan.nodes.items;
+	PlanNode *nodes = builder->plan.nodes.items;
 	bool *cut = arena_array(builder->scratch, bool, builder->plan.nodes.count);
 
 	identify_reused(builder);
@@ -95,11 +95,17 @@ drop_copies(Builder *builder)
 		note_printed(builder, nodes);
 	for (size_t i = 0; i < builder->plan.nodes.count; i += cut[i] ? (size_t) nodes[i].size : 1)
 	{
-		cut[i] = nodes[i].kind == NODE_EMPTY_RELATION ||
-				 (is_known(nodes[i].reused_id) &&
-				  is_known(map_get(&builder->printed, nodes[i].reused_id)));
-		if (!cut[i] && node_is(&nodes[i], REUSING_KINDS))
+		int64_t original;
+
+		cut[i] = nodes[i].kind == NODE_EMPTY_RELATION;
+		if (!node_is(&nodes[i], REUSING_KINDS))
+			continue;
+		original = map_get(&builder->printed, nodes[i].reused_id);
+		cut[i] = is_known(original);
+		if (!cut[i])
 			note_printed(builder, &nodes[i]);
+		else if (nodes[i].kind == NODE_REUSED_EXCHANGE && !node_is(&nodes[original], REUSING_KINDS))
+			nodes[original].reused_id = nodes[i].reused_id;
 	}
 	plan_prune(builder->scratch, &builder->plan, cut);
 }
@@ -136,6 +142,10 @@ describe_node(Builder *builder, PlanNode *node)
 
 	host_check_interrupts();
 	node->detail = detail.length > 0 ? names_intern(run->arena, &run->texts, detail) : "";
+	node->in_runtime_filter =
+		(node->parent && node->parent->in_runtime_filter) ||
+		(node->kind == NODE_AGGREGATE && strstr(node->detail, "bloom_filter_agg(")) ||
+		(node->kind == NODE_SUBQUERY && strstr(node->detail, "dynamicpruning"));
 	if (node->kind == NODE_SCAN)
 		node->scan = scan_decode(run, builder->scratch, node, info);
 	node->metrics = arena_array(run->arena, NodeMetric, info->metrics.count);

@@ -144,6 +144,18 @@ read_jdbc_relation(Run *run, Arena *scratch, const char *mention, ScanFields *sc
 	set_relation(run, scratch, scan, table, table);
 }
 
+static const char *
+uncut_detail(Run *run, Arena *scratch, const PlanNode *node, const ScanFields *scan)
+{
+	const char *const fields[] = {scan->path, scan->partition_filters, scan->data_filters};
+	TextBuffer text = {.arena = scratch};
+
+	buffer_append(&text, (Str){node->detail, strcspn(node->detail, "]")});
+	for (size_t i = 0; i < array_length(fields); i++)
+		buffer_format(&text, " %s", fields[i] ? fields[i] : "");
+	return intern(run, buffer_str(&text));
+}
+
 const ScanFields *
 scan_decode(Run *run, Arena *scratch, const PlanNode *node, const PlanInfo *info)
 {
@@ -159,6 +171,8 @@ scan_decode(Run *run, Arena *scratch, const PlanNode *node, const PlanInfo *info
 		scan->reads_delta_log |= text_contains(node->detail, delta_log_marks[i]) ||
 								 text_contains(node->name, delta_log_marks[i]) ||
 								 text_contains(scan->path, delta_log_marks[i]);
+	if (scan->path)
+		scan->uncut_detail = uncut_detail(run, scratch, node, scan);
 	if (jdbc)
 		read_jdbc_relation(run, scratch, jdbc, scan);
 	else

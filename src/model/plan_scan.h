@@ -12,6 +12,12 @@ typedef struct ScanFields
 	const char *data_filters;
 	bool reads_delta_log;
 
+	/*
+	 * Its columns, path and filters. Spark cuts each in the detail after so many characters, and
+	 * so at a point that moves with the length of the expression ids.
+	 */
+	const char *uncut_detail;
+
 	/* The table or directory, if it is known. Equal ids are the same pointer. */
 	const char *relation_id; /* "parquet:sales.orders" */
 	const char *relation;	 /* for people: "sales.orders" */
@@ -22,6 +28,13 @@ static inline bool
 node_reads_relation(const PlanNode *node)
 {
 	return node->scan && node->scan->relation_id;
+}
+
+/* The text to compare nodes by. */
+static inline const char *
+node_uncut_detail(const PlanNode *node)
+{
+	return node->scan && node->scan->uncut_detail ? node->scan->uncut_detail : node->detail;
 }
 
 static inline bool

@@ -145,6 +145,16 @@ node_join(const PlanNode *node)
 	return node_is(node, JOIN_KINDS) ? equi_join(node_arguments(node)) : (Join){0};
 }
 
+bool
+join_can_stream(JoinType type, int side)
+{
+	if (type == JOIN_INNER || type == JOIN_CROSS)
+		return true;
+	if (type == JOIN_UNKNOWN || type == JOIN_FULL_OUTER)
+		return false;
+	return side == (type == JOIN_RIGHT_OUTER ? 1 : 0);
+}
+
 static void
 read_partitioning(Shuffle *shuffle)
 {

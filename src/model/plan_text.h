@@ -51,6 +51,12 @@ extern Str node_arguments(const PlanNode *node);
 extern Join node_join(const PlanNode *node);
 extern Shuffle node_shuffle(const PlanNode *node);
 
+/*
+ * Whether each row of that side can be joined by itself, against all of the other side. Then the
+ * other can be broadcast, and the output is still partitioned as this side was.
+ */
+extern bool join_can_stream(JoinType type, int side);
+
 /* As Spark spells them; NULL if unknown. */
 extern const char *join_type_name(JoinType type);
 extern const char *shuffle_origin_name(ShuffleOrigin origin);

@@ -29,13 +29,18 @@ static const Threshold thresholds[] = {
 	{0},
 };
 
+typedef struct Cost
+{
+	double bytes;
+	double stage_ms;
+} Cost;
+
 /* What a subtree reads and yields, and what that took. */
 typedef struct Work
 {
 	Digest inputs; /* a sum over its scans, so that their order is nothing; 0 if it has none */
 	Digest key;	   /* of a scan, join or union that ran; else 0 */
-	double bytes;
-	double stage_ms;
+	Cost cost;
 } Work;
 
 typedef struct Use
@@ -50,9 +55,9 @@ typedef struct Shared
 	const PlanNode *node; /* in the first of them */
 	IntVec execution_ids;
 	VEC(Use) uses;
-	double bytes;
-	double reread_bytes; /* these two leave out the first execution */
-	double reread_ms;
+	Cost total;
+	Cost latest;  /* in one execution */
+	Cost largest; /* the same, and what no cache would save */
 } Shared;
 
 typedef struct Census
@@ -74,8 +79,8 @@ scan_work(const Run *run, const PlanNode *scan)
 							digest_mix((Digest) file_bytes, (Digest) rows));
 
 	/* Columnar files are read only in part. */
-	return (Work){key, key, fmin((double) known_or(file_bytes, 0), sums.input_bytes),
-				  sums.duration_ms};
+	return (Work){
+		key, key, {fmin((double) known_or(file_bytes, 0), sums.input_bytes), sums.duration_ms}};
 }
 
 /* By position in the plan. */
@@ -89,7 +94,7 @@ describe_work(Arena *arena, const Run *run, const QueryPlan *plan)
 		const PlanNode *node = &plan->nodes.items[i];
 		Work *work = &works[i];
 
-		if (node_reads_relation(node) && node->stage_ids.count > 0)
+		if (node_reads_relation(node) && node->stage_ids.count > 0 && !node->in_runtime_filter)
 			*work = scan_work(run, node);
 		children_foreach (child, node)
 		{
@@ -98,17 +103,24 @@ describe_work(Arena *arena, const Run *run, const QueryPlan *plan)
 			if (node_is(child, SUBQUERY_KINDS))
 				continue;
 			work->inputs += below->inputs;
-			work->bytes += below->bytes;
-			work->stage_ms = fmax(work->stage_ms, below->stage_ms);
+			work->cost.bytes += below->cost.bytes;
+			work->cost.stage_ms = fmax(work->cost.stage_ms, below->cost.stage_ms);
 		}
 		if (node_is(node, COMPOSITE_KINDS) && work->inputs != 0)
 		{
 			work->key = digest_mix(digest_mix(work->inputs, node_detail_digest(run, node)),
 								   (Digest) node_metric(node, "number of output rows"));
-			work->stage_ms = fmax(work->stage_ms, sum_stages(run, &node->stage_ids).duration_ms);
+			work->cost.stage_ms =
+				fmax(work->cost.stage_ms, sum_stages(run, &node->stage_ids).duration_ms);
 		}
 	}
 	return works;
+}
+
+static void
+cost_add(Cost *sum, Cost cost)
+{
+	*sum = (Cost){sum->bytes + cost.bytes, sum->stage_ms + cost.stage_ms};
 }
 
 static Shared *
@@ -125,14 +137,22 @@ census_add(Census *census, const Execution *execution, const PlanNode *node, con
 	shared = &census->shared.items[*number];
 	if (shared->execution_ids.count == 0 ||
 		*vec_last(&shared->execution_ids) != execution->execution_id)
-		vec_push(census->arena, &shared->execution_ids, execution->execution_id);
-	shared->bytes += work->bytes;
-	if (shared->execution_ids.count > 1)
 	{
-		shared->reread_bytes += work->bytes;
-		shared->reread_ms += work->stage_ms;
+		vec_push(census->arena, &shared->execution_ids, execution->execution_id);
+		shared->latest = (Cost){0};
 	}
+	cost_add(&shared->total, work->cost);
+	cost_add(&shared->latest, work->cost);
+	shared->largest = (Cost){fmax(shared->largest.bytes, shared->latest.bytes),
+							 fmax(shared->largest.stage_ms, shared->latest.stage_ms)};
 	return shared;
+}
+
+static Cost
+avoidable_cost(const Shared *shared)
+{
+	return (Cost){shared->total.bytes - shared->largest.bytes,
+				  shared->total.stage_ms - shared->largest.stage_ms};
 }
 
 static bool
@@ -221,7 +241,7 @@ report_shared(Check *check, const Shared *shared)
 	bool is_scan = shared->node->kind == NODE_SCAN;
 	const char *name = is_scan ? relation_quote(check->arena, shared->node)
 							   : describe_composite(finding, shared->node);
-	double waste_ms = MS_PER_SECOND * shared->reread_bytes / RE_READ_BYTES_PER_SECOND;
+	double waste_ms = MS_PER_SECOND * avoidable_cost(shared).bytes / RE_READ_BYTES_PER_SECOND;
 
 	finding->severity = SEVERITY_INFO;
 	finding->confidence = confidence_between(count <= least, count >= 3 * least);
@@ -235,16 +255,16 @@ report_shared(Check *check, const Shared *shared)
 	evidence_text(finding->evidence, "format", is_scan ? shared->node->scan->format : "derived");
 	evidence_integers(finding->evidence, "execution_ids", &shared->execution_ids);
 	evidence_integer(finding->evidence, "total_read_bytes",
-					 shared->bytes > 0 ? as_integer(shared->bytes) : UNKNOWN);
+					 shared->total.bytes > 0 ? as_integer(shared->total.bytes) : UNKNOWN);
 
 	advise(finding, "%.0f queries each %s %s.", count, is_scan ? "read" : "computed", name);
-	if (shared->bytes / count < LARGE_INPUT_BYTES)
+	if (shared->largest.bytes < LARGE_INPUT_BYTES)
 		advise(finding, "Persist it before the first, and unpersist it after the last.");
 	else
 		advise(finding,
 			   "At %s a time it may not fit in memory: combine the queries, or persist only the "
 			   "rows and columns that they need.",
-			   format_bytes(check->arena, shared->bytes / count));
+			   format_bytes(check->arena, shared->largest.bytes));
 	return finding;
 }
 
@@ -275,8 +295,8 @@ check_run(Check *check)
 	outermost = take_census(check, scratch, works, &everything);
 	vec_foreach (shared, &outermost.shared)
 		if (is_repeated(check, shared) &&
-			(shared->reread_bytes >= threshold(check, MIN_REREAD_BYTES) ||
-			 shared->reread_ms >= threshold(check, MIN_REREAD_MS)))
+			(avoidable_cost(shared).bytes >= threshold(check, MIN_REREAD_BYTES) ||
+			 avoidable_cost(shared).stage_ms >= threshold(check, MIN_REREAD_MS)))
 			report_shared(check, shared)->fix = fix_shared(run, scratch, shared, times);
 	arena_destroy(scratch);
 }
@@ -291,7 +311,7 @@ const Detector caching_opportunity_detector = {
 	.meaning = "Several queries read the same rows of a table, or computed the same join or union "
 			   "(the rule composite), and none kept the result.",
 	.fires_when = "At least min_executions queries did so with equal input sizes and row counts, "
-				  "and those after the first read min_reread_bytes or took min_reread_ms. Only the "
+				  "and all but the costliest read min_reread_bytes or took min_reread_ms. Only the "
 				  "outermost shared step is reported.",
 	.estimate = "The waste is the bytes read again, at 125 MB/s. The replay drops all runs but "
 				"one of the shared step and of the calls just above it that the queries share, "

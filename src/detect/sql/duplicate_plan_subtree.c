@@ -29,8 +29,8 @@ typedef struct Subtree
 	int32_t operators;
 	int32_t height;
 	const PlanNode *scan; /* its first of a relation, if any */
-	bool ran;
-	bool reported; /* it is part of a repeat that is already a finding */
+	bool ran;			  /* and because the query asked for it */
+	bool reported;		  /* it is part of a repeat that is already a finding */
 } Subtree;
 
 typedef struct Search
@@ -56,7 +56,7 @@ subtree_at(const Search *search, const PlanNode *node)
 static Digest
 node_identity(const Run *run, const PlanNode *node, bool with_text)
 {
-	Digest identity = digest_mix(node->kind, (Digest) node->reused_id);
+	Digest identity = digest_mix(EMPTY_DIGEST, node->kind);
 
 	if (node_is(node, WRAPPER_KINDS))
 		return identity;
@@ -78,15 +78,16 @@ describe_subtrees(Search *search, bool with_text)
 			.identity = node_identity(search->check->run, node, with_text),
 			.operators = !node_is(node, WRAPPER_KINDS),
 			.scan = node_reads_relation(node) ? node : NULL,
-			.ran = node->stage_ids.count > 0,
+			.ran = node->stage_ids.count > 0 && !node->in_runtime_filter,
 		};
 
 		children_foreach (child, node)
 		{
 			const Subtree *below = subtree_at(search, child);
 
-			/* Spark prints a subquery under each of its users, but runs it for one. */
-			if (node_is(child, SUBQUERY_KINDS))
+			if (is_known(child->reused_id) && child->kind != NODE_REUSED_SUBQUERY)
+				subtree.identity = digest_mix(subtree.identity, (Digest) child->reused_id);
+			if (node_is_shared(child))
 				continue;
 			subtree.identity = digest_mix(subtree.identity, below->identity);
 			subtree.operators += below->operators;
@@ -110,7 +111,7 @@ find_repeats(const Search *search)
 	{
 		const Subtree *subtree = &search->subtrees[i];
 
-		if (subtree->ran && !node_is(&search->nodes[i], SUBQUERY_KINDS) &&
+		if (subtree->ran && !node_is_shared(&search->nodes[i]) &&
 			(subtree->scan || subtree->operators >= threshold(search->check, MIN_SUBTREE_SIZE)))
 			vec_push(search->scratch, &candidates,
 					 (Keyed){(int64_t) subtree->identity, (int64_t) i});
@@ -142,13 +143,15 @@ cuts_for(Search *search, const PlanNodes *roots)
 static void
 advise_repeat(Finding *finding, const PlanNode *top, const char *relation, size_t times)
 {
-	const char *what = plan_quote(finding->arena, str_of(top->op), QUOTED_CHARACTERS);
+	const PlanNode *step =
+		node_descend(top, WRAPPER_KINDS | KIND(NODE_FILTER) | KIND(NODE_PROJECT));
+	const char *what = plan_quote(finding->arena, str_of(step->op), QUOTED_CHARACTERS);
 
-	if (top->kind == NODE_SCAN ||
-		(relation && node_is(top, KIND(NODE_FILTER) | KIND(NODE_PROJECT))))
+	if (step->kind == NODE_SCAN && relation)
 		advise(finding, "The query read the same rows of %s %zu times.", relation, times);
 	else if (relation)
-		advise(finding, "The query computed the same %s of %s %zu times.", what, relation, times);
+		advise(finding, "The query computed the same %s %zu times, reading %s each time.", what,
+			   times, relation);
 	else
 		advise(finding, "The query computed the same %s %zu times.", what, times);
 	if (!node_is(top, EXCHANGE_KINDS))
@@ -201,7 +204,8 @@ static void
 check_group(Search *search, const PlanNodes *roots)
 {
 	Check *check = search->check;
-	IntVec stage_ids = {0};
+	PlanNodes repeated = {0};
+	IntVec stage_ids;
 	StageList stages = {0};
 	Finding *finding;
 	Cuts cuts;
@@ -210,10 +214,12 @@ check_group(Search *search, const PlanNodes *roots)
 		return;
 	vec_foreach (root, roots)
 		for (const PlanNode *node = *root; node < *root + (*root)->size; node = node_next_own(node))
+		{
 			subtree_at(search, node)->reported = true;
-	cuts = cuts_for(search, roots);
-	vec_foreach (cut, &cuts)
-		vec_push(check->arena, &stage_ids, cut->stage_id);
+			if (!node_is_shared(node))
+				vec_push(search->scratch, &repeated, node);
+		}
+	stage_ids = nodes_stage_ids(check->arena, &repeated);
 	run_collect_stages(check->run, &stage_ids, &stages);
 	if (!take_long_enough(check, &stages))
 		return;
@@ -222,6 +228,7 @@ check_group(Search *search, const PlanNodes *roots)
 		report_execution(check, search->execution, "subtreeOccurrences", (double) roots->count);
 	locate_at_nodes(finding, roots);
 	finding->stage_ids = stage_ids;
+	cuts = cuts_for(search, roots);
 	price_cuts(check, finding, &cuts, 0, METHOD_MODELED);
 	finding->fix = fix_cuts(check->run, &cuts, CUT_REPEATS);
 	describe_repeat(search, finding, roots);

@@ -5,30 +5,19 @@
 
 #define CAST "cast("
 
-/* Whether the join's output is still partitioned by that side's keys. */
-static bool
-keeps_partitioning(JoinType type, int side)
-{
-	if (type == JOIN_INNER || type == JOIN_CROSS)
-		return true;
-	if (type == JOIN_UNKNOWN || type == JOIN_FULL_OUTER)
-		return false;
-	return side == (type == JOIN_RIGHT_OUTER ? 1 : 0);
-}
-
 /* The column of "cast(id#3 as bigint)"; absent if it casts anything else. Other keys as they are.
  */
 static Str
 bare_key(Str key)
 {
-	const char *column = key.bytes + strlen(CAST);
-	const char *end = column;
+	const char *column;
+	const char *end;
 	size_t id_length;
 
 	if (!str_starts_with(key, CAST))
 		return key;
-	while (*end && !strchr("#(,]", *end))
-		end++;
+	column = key.bytes + strlen(CAST);
+	end = column + strcspn(column, "#(,]");
 	id_length = expression_id_length(end);
 	if (id_length == 0 || !text_starts_with(end + id_length, " as "))
 		return (Str){0};
@@ -42,11 +31,14 @@ shuffle_above(const PlanNode *join)
 	const NodeKinds barriers =
 		JOIN_KINDS | EXCHANGE_KINDS | SUBQUERY_KINDS | KIND(NODE_WINDOW) | KIND(NODE_UNION);
 
-	for (const PlanNode *node = join->parent; node; node = node->parent)
+	/* An operator's input is its first child, which directly follows it. */
+	for (const PlanNode *below = join; below->parent && below->parent + 1 == below; below--)
 	{
+		const PlanNode *node = below->parent;
+
 		if (node->kind == NODE_SHUFFLE)
 			return origin_is_user(node_shuffle(node).origin) ? NULL : node;
-		if (node_is(node, barriers) || !node_only_input(node) ||
+		if (node_is(node, barriers) ||
 			(node->kind == NODE_AGGREGATE && !node_is_partial_aggregate(node)))
 			break;
 	}
@@ -97,7 +89,7 @@ report_cast(Check *check, const Execution *execution, const PlanNode *nodes[2],
 	evidence_texts(finding->evidence, "cast_keys", &cast_keys);
 	evidence_texts(finding->evidence, "exchange_keys", &exchange_keys);
 	advise(finding, "A join partitioned its rows by %s, so %s had to be shuffled again. %s",
-		   cast_keys.items[0],
+		   cast_keys.count > 0 ? cast_keys.items[0] : "a cast",
 		   is_known(bytes) ? format_bytes(check->arena, (double) bytes) : "they", hint);
 	remedy_code(finding, hint);
 }
@@ -113,7 +105,7 @@ check_join(Check *check, const Execution *execution, const PlanNode *node)
 	for (Str key; list_next(&rest, &key);)
 		names_add(check->arena, &hash_keys, key);
 	for (int side = 0; side < 2; side++)
-		if (keeps_partitioning(join.type, side) && casts_cost_shuffle(join.keys[side], &hash_keys))
+		if (join_can_stream(join.type, side) && casts_cost_shuffle(join.keys[side], &hash_keys))
 		{
 			report_cast(check, execution, (const PlanNode *[]){node, shuffle}, &hash_keys);
 			return;

@@ -74,6 +74,15 @@ multiplies(const Check *check, const PlanNode *join, const Rows *rows, double co
 											   fmax(1, fmax(rows->inputs[0], rows->inputs[1]));
 }
 
+static const char *
+format_rows(Arena *arena, double rows)
+{
+	if (rows >= 1e9)
+		return text_format(arena, "%.1f billion", rows / 1e9);
+	return rows >= 1e6 ? text_format(arena, "%.1f million", rows / 1e6)
+					   : text_format(arena, "%.0f", rows);
+}
+
 static void
 advise_join(Finding *finding, const Rows *rows, const char *condition)
 {
@@ -83,12 +92,14 @@ advise_join(Finding *finding, const Rows *rows, const char *condition)
 						   : "Check that a cross join is meant, or add the missing condition.";
 
 	if (!condition)
-		advise(finding, "A join with no condition made %.0f rows.", rows->output);
+		advise(finding, "A join with no condition made %s rows.",
+			   format_rows(finding->arena, rows->output));
 	else if (isnan(rows->pairs))
 		advise(finding, "The join on %s tried every pair of rows.", condition);
 	else
-		advise(finding, "The join on %s tried up to %.0f pairs of rows to keep %.0f.", condition,
-			   rows->pairs, fmax(rows->output, 0));
+		advise(finding, "The join on %s tried up to %s pairs of rows to keep %s.", condition,
+			   format_rows(finding->arena, rows->pairs),
+			   format_rows(finding->arena, fmax(rows->output, 0)));
 	advise(finding, "%s", hint);
 	remedy_code(finding, hint);
 }

@@ -64,6 +64,8 @@ sum_stages(const Run *run, const IntVec *stage_ids)
 
 			sums.duration_ms += (double) stage->duration_ms;
 			sums.task_time_ms += (double) stage->sums.task_time_ms;
+			sums.launch_ms +=
+				fmax(0, (double) stage->sums.task_time_ms - (double) stage->sums.executor_run_time);
 			sums.task_count += (double) stage->task_count;
 			sums.input_bytes += (double) stage->sums.input_bytes;
 			sums.most_executors = fmax(sums.most_executors, (double) stage->executors.count);

@@ -37,6 +37,7 @@ typedef struct StageSums
 {
 	double duration_ms;
 	double task_time_ms;
+	double launch_ms; /* the part of that before and after the tasks' code ran */
 	double task_count;
 	double input_bytes;
 	double most_executors;

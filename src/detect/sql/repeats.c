@@ -86,7 +86,7 @@ save_subtree(Arena *arena, StageTimes *saved, const Occurrence *occurrence, doub
 		const OperatorTime *time = &occurrence->time[node - root];
 
 		host_check_interrupts();
-		if (node_is(node, SUBQUERY_KINDS))
+		if (node_is_shared(node))
 			continue;
 		vec_push(arena, saved, (StageTime){time->own.stage_id, time->own.ms * repeats});
 		if (node != top)

@@ -76,9 +76,12 @@ report_read(Check *check, const Execution *execution, const PlanNode *scan, File
 	/* Other engines log a metric of that name in other units. */
 	int64_t scan_ms = text_is(scan->op, "Scan") ? node_metric(scan, "scan time") : UNKNOWN;
 
-	price_files(check, finding,
-				is_known(scan_ms) ? opening_share * (double) scan_ms : files.count * FILE_OPEN_MS,
-				opening_share, UNKNOWN);
+	/* Spark packs files into tasks by the same reckoning, so that share of the tasks goes too. */
+	price_files(
+		check, finding,
+		opening_share * sum_stages(check->run, &finding->stage_ids).launch_ms +
+			(is_known(scan_ms) ? opening_share * (double) scan_ms : files.count * FILE_OPEN_MS),
+		opening_share, UNKNOWN);
 	evidence_text(finding->evidence, "relation", relation);
 	advise(finding, "The scan of %s opened %s of %s on average.", relation ? relation : "its input",
 		   format_count(check->arena, files.count, "file"),
@@ -141,7 +144,8 @@ const Detector small_files_detector = {
 			   "that moved no data.",
 	.fires_when = "One scan or write handled more than min_files files, of less than "
 				  "max_avg_file_size_mb on average. Reads of a Delta transaction log do not count.",
-	.estimate = "For a read, the part of the logged scan time that goes to opening files, if one "
+	.estimate = "For a read, the part of the logged scan time and task overhead that goes to "
+				"opening files, if one "
 				"open costs as much as 4 MiB. Without a scan time, and for a write, 10 ms of task "
 				"time a file. A write adds the driver's commit time.",
 	.what_to_do = "Compact the source. Before a write, coalesce, or repartition by the table's "

@@ -11,17 +11,6 @@ typedef struct Candidate
 	double bytes[2];
 } Candidate;
 
-/* A side can be built into a hash table only if its unmatched rows are not wanted. */
-static bool
-can_build(JoinType type, int side)
-{
-	if (type == JOIN_INNER || type == JOIN_CROSS)
-		return true;
-	if (type == JOIN_UNKNOWN || type == JOIN_FULL_OUTER)
-		return false;
-	return side == (type == JOIN_RIGHT_OUTER ? 0 : 1);
-}
-
 static bool
 find_candidate(const PlanNode *join, Candidate *candidate)
 {
@@ -39,10 +28,10 @@ find_candidate(const PlanNode *join, Candidate *candidate)
 		bytes[side] = as_double(node_metric(sides[side], "data size"));
 	}
 	candidate->type = node_join(join).type;
-	build = can_build(candidate->type, 0) && bytes[0] <= bytes[1] ? 0 : 1;
+	build = join_can_stream(candidate->type, 1) && bytes[0] <= bytes[1] ? 0 : 1;
 	*candidate = (Candidate){
 		candidate->type, build, {sides[build], sides[!build]}, {bytes[build], bytes[!build]}};
-	return can_build(candidate->type, build) && bytes[build] <= bytes[!build];
+	return join_can_stream(candidate->type, !build) && bytes[build] <= bytes[!build];
 }
 
 static bool
@@ -145,8 +134,9 @@ check_execution(Check *check, const Execution *execution)
 {
 	const OperatorTime *times = NULL;
 
+	/* Until the join runs, the sizes of its sides may be partial. */
 	vec_foreach (node, &execution->plan->nodes)
-		if (node_is(node, SHUFFLE_JOIN_KINDS))
+		if (node_is(node, SHUFFLE_JOIN_KINDS) && node->stage_ids.count > 0)
 			check_join(check, execution, node, &times);
 }
 

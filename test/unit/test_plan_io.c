@@ -1,0 +1,194 @@
+/* The detectors of scans, writes, merges and Python UDFs: each fires, and just fails to. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "support/plan_asserts.h"
+
+#define ARROW "spark.sql.execution.pythonUDF.arrow.enabled"
+
+static const Finding *
+files_read(const char *path, int64_t count, int64_t bytes)
+{
+	return plan_finding(
+		"smallFiles",
+		made_text("FileScan csv [a#1] Location: Index[%s] @0 {number of files read=%" PRId64
+				  ";size of files read=%" PRId64 "}",
+				  path, count, bytes),
+		NULL);
+}
+
+static void
+many_small_files_read_are_reported(void **state)
+{
+	const Finding *finding = files_read("s3://b/clicks", 200, 200 * KIB);
+
+	assert_float_equal(finding->value, KIB, 0);
+	assert_float_equal(finding->estimate.wall_clock_high_ms, 200 * 10, 0.01);
+	assert_says(finding->advice, "clicks");
+	assert_non_null(files_read("/t", 101, 101 * 3 * MIB - 1));
+	assert_null(files_read("/t", 101, 101 * 3 * MIB));
+	assert_null(files_read("/t", 100, 100));
+	assert_null(files_read("/t/_delta_log", 200, 200));
+}
+
+static const Finding *
+files_written(int64_t count, int64_t directories)
+{
+	return plan_finding(
+		"smallFiles",
+		made_text("Execute Insert {number of written files=%" PRId64
+				  ";written output=9999;job commit time=700;number of dynamic part=%" PRId64
+				  "}\n Range @0",
+				  count, directories),
+		NULL);
+}
+
+static void
+advice_on_small_files_written_depends_on_their_layout(void **state)
+{
+	assert_float_equal(files_written(200, 0)->estimate.wall_clock_high_ms, 200 * 10 + 700, 0.01);
+	assert_says(files_written(200, 0)->advice, "coalesce");
+	assert_says(files_written(200, 100)->advice, "repartition by the partition columns");
+	assert_says(files_written(200, 101)->advice, "coarser");
+	assert_null(files_written(100, 0));
+}
+
+static const Finding *
+filtered_scan(const char *filters, const char *pruning, int64_t partitions, int64_t bytes)
+{
+	return plan_finding(
+		"unprunedScan",
+		made_text("FileScan parquet db.t[a#1] DataFilters: [%s, Location: Index[/t], "
+				  "PartitionFilters: [%s], ReadSchema: x @0 {number of partitions read=%" PRId64
+				  ";size of files read=%" PRId64 "}",
+				  filters, pruning, partitions, bytes),
+		NULL);
+}
+
+static void
+a_filter_that_prunes_no_partition_is_reported(void **state)
+{
+	const char *filters = "isnotnull(a#1), (a#1 > 5)]";
+
+	assert_says(filtered_scan(filters, "", 2, GIB)->evidence_json,
+				"\"data_filters\":[\"(a > 5)\"]");
+	assert_null(filtered_scan(filters, "", 1, GIB));
+	assert_null(filtered_scan(filters, "", 2, GIB - 1));
+	assert_null(filtered_scan(filters, "(day#2 = 3)", 2, GIB));
+	assert_null(filtered_scan("isnotnull(a#1)]", "", 2, GIB));
+	assert_null(filtered_scan("isnotnull(a#1), isnotnu...", "", 2, GIB));
+}
+
+static void
+a_credential_in_a_plan_stays_out_of_the_finding(void **state)
+{
+	const Finding *finding = filtered_scan("(url#1 = https://etl:hunter2@host/x)]", "", 2, GIB);
+
+	assert_false(text_contains(finding->advice, "hunter2"));
+	assert_false(text_contains(finding->evidence_json, "hunter2"));
+}
+
+static const Finding *
+merge(const char *rule, const char *metrics)
+{
+	MadeLog *log = made_log();
+
+	/* A back quote is escaped, since a made log turns it into a single quote. */
+	made_query(log, .plan = made_text("Execute MergeIntoCommand {%s}", metrics),
+			   .description =
+				   "(1) Execute MergeIntoCommand\\nArguments: Project [a, b], "
+				   "\\u0060spark_catalog\\u0060.\\u0060db\\u0060.\\u0060t\\u0060, true\\n");
+	return made_finding(log, "mergeRewrite", rule);
+}
+
+static const Finding *
+merge_copying(int64_t copied, int64_t updated)
+{
+	return merge("rewrittenRows",
+				 made_text("number of rows copied=%" PRId64 ";number of updated rows=%" PRId64
+						   ";number of inserted rows=1",
+						   copied, updated));
+}
+
+static void
+a_merge_that_copies_most_rows_is_reported(void **state)
+{
+	assert_says(merge_copying(100000, 49999)->evidence_json, "\"target\":\"db.t\"");
+	assert_null(merge_copying(100000, 50000));
+	assert_null(merge_copying(99999, 0));
+}
+
+static const Finding *
+merge_skipping(int before, int after, int scanned, int touched)
+{
+	return merge("weakSkipping",
+				 made_text("number of target files before skipping=%d;number of target files after "
+						   "skipping=%d;number of target partitions after skipping=%d;number of "
+						   "target partitions to which files were added=%d",
+						   before, after, scanned, touched));
+}
+
+static void
+a_merge_that_skips_few_files_is_reported(void **state)
+{
+	assert_float_equal(merge_skipping(10, 9, 4, 2)->value, 9, 0);
+	assert_null(merge_skipping(10, 8, 4, 2));
+	assert_null(merge_skipping(7, 7, 4, 2));
+	assert_null(merge_skipping(10, 9, 4, 3));
+	assert_null(merge_skipping(10, 9, 1, 0));
+}
+
+static const Finding *
+udf(const char *version, const char *node, int64_t stage_ms, const char *conf)
+{
+	MadeLog *log = made_log(.version = version, .executors = 1);
+
+	made_query(log, .plan = made_text("Filter @0\n %s\n", node), .stage_ms = stage_ms,
+			   .conf = conf);
+	return made_finding(log, "pythonUdf", NULL);
+}
+
+static void
+a_busy_row_by_row_udf_is_reported(void **state)
+{
+	const char *busy = "BatchEvalPython [f(a#1)] @0 {data sent to Python workers=67108864}";
+
+	assert_says(udf("3.5.0", busy, 30000, NULL)->remediation_json, ARROW);
+	assert_says(udf("3.5.0", busy, 30000, ARROW "=true")->advice, "opted out");
+	assert_null(udf("3.5.0", busy, 29999, NULL));
+	assert_null(
+		udf("3.5.0", "BatchEvalPython @0 {data sent to Python workers=67108863}", 30000, NULL));
+	assert_null(
+		udf("3.5.0", "ArrowEvalPython @0 {data sent to Python workers=67108864}", 30000, NULL));
+}
+
+static void
+before_spark_logged_its_bytes_a_udf_is_judged_by_time(void **state)
+{
+	const Finding *finding = udf("3.1.2", "BatchEvalPython [f(a#1)]", 30000, NULL);
+
+	assert_says(finding->advice, "pandas UDF");
+	assert_string_equal(finding->remediation_json, "[]");
+	assert_null(udf("3.1.2", "BatchEvalPython [f(a#1)]", 29999, NULL));
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(many_small_files_read_are_reported),
+		cmocka_unit_test(advice_on_small_files_written_depends_on_their_layout),
+		cmocka_unit_test(a_filter_that_prunes_no_partition_is_reported),
+		cmocka_unit_test(a_credential_in_a_plan_stays_out_of_the_finding),
+		cmocka_unit_test(a_merge_that_copies_most_rows_is_reported),
+		cmocka_unit_test(a_merge_that_skips_few_files_is_reported),
+		cmocka_unit_test(a_busy_row_by_row_udf_is_reported),
+		cmocka_unit_test(before_spark_logged_its_bytes_a_udf_is_judged_by_time),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
