@@ -1,6 +1,7 @@
 /* Open addressing with linear probing. */
 #include "base/map.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "base/host.h"

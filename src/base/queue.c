@@ -6,36 +6,47 @@
 static bool
 comes_before(Keyed a, Keyed b)
 {
-	return a.key < b.key || (a.key == b.key && a.value < b.value);
+	/* Without branches, which would be mispredicted half the time. */
+	return (a.key < b.key) | ((a.key == b.key) & (a.value < b.value));
+}
+
+static void
+rise(Keyed *items, size_t at, Keyed item)
+{
+	for (; at > 0 && comes_before(item, items[(at - 1) / 2]); at = (at - 1) / 2)
+		items[at] = items[(at - 1) / 2];
+	items[at] = item;
 }
 
 void
 queue_push(Arena *arena, KeyedVec *queue, Keyed item)
 {
-	size_t at = queue->count;
-
 	vec_push(arena, queue, item);
-	for (; at > 0 && comes_before(item, queue->items[(at - 1) / 2]); at = (at - 1) / 2)
-		queue->items[at] = queue->items[(at - 1) / 2];
-	queue->items[at] = item;
+	rise(queue->items, queue->count - 1, item);
+}
+
+/* A new item mostly belongs near the leaves, so go all the way down before comparing with it. */
+void
+queue_replace_first(KeyedVec *queue, Keyed item)
+{
+	Keyed *items = queue->items;
+	size_t count = queue->count;
+	size_t at = 0;
+
+	for (size_t child = 1; child < count; at = child, child = 2 * at + 1)
+	{
+		child += comes_before(items[child + (child + 1 < count)], items[child]);
+		items[at] = items[child];
+	}
+	rise(items, at, item);
 }
 
 Keyed
 queue_pop(KeyedVec *queue)
 {
-	Keyed *items = queue->items;
-	Keyed first = items[0];
-	Keyed sinking = items[--queue->count];
-	size_t at = 0;
+	Keyed first = queue->items[0];
 
-	for (size_t child = 1; child < queue->count; at = child, child = 2 * at + 1)
-	{
-		if (child + 1 < queue->count && comes_before(items[child + 1], items[child]))
-			child++;
-		if (!comes_before(items[child], sinking))
-			break;
-		items[at] = items[child];
-	}
-	items[at] = sinking;
+	queue->count--;
+	queue_replace_first(queue, queue->items[queue->count]);
 	return first;
 }

@@ -3,11 +3,6 @@
 
 #include <stdlib.h>
 
-#include "events/skip.h"
-
-/* More could overflow. */
-#define SAFE_DIGITS 18
-
 #define VALUES_PER_INTERRUPT_CHECK 1024
 
 Cursor
@@ -56,99 +51,56 @@ expect_word(Cursor *cursor, const char *word)
 		cursor_fail(cursor);
 }
 
-static void
-move_past(Cursor *cursor, const char *closing)
-{
-	if (closing)
-		cursor->at = closing + 1;
-	else
-		cursor_fail(cursor);
-}
-
-/* Spark writes none of these, but a tool that re-serialises a log may: 1.7e12, 42.0. */
-static __attribute__((noinline)) int64_t
-read_unusual_number(Cursor *cursor, const char *digits_end)
+int64_t
+cursor_any_number(Cursor *cursor)
 {
 	const char *start = cursor->at;
-	int64_t exact = str_to_integer(str_between(start, digits_end));
+	const char *digits_end = start + (*start == '-');
+	int64_t exact;
 	char *after;
-	double value = strtod(start, &after);
+	double value;
 
-	cursor->at = after;
-	return after == digits_end && is_known(exact) ? exact : as_integer(value);
-}
-
-static inline int64_t
-read_number(Cursor *cursor)
-{
-	bool negative = *cursor->at == '-';
-	const char *digits = cursor->at + negative;
-	const char *at = digits;
-	uint64_t value = 0;
-
-	for (; is_digit(*at); at++)
-		value = value * 10 + (uint64_t) (*at - '0');
-	if (at == digits)
+	if (!is_digit(*digits_end))
 	{
 		cursor_fail(cursor);
 		return UNKNOWN;
 	}
-	if (*at == '.' || to_lower(*at) == 'e' || at - digits > SAFE_DIGITS)
-		return read_unusual_number(cursor, at);
-	cursor->at = at;
-	return negative ? -(int64_t) value : (int64_t) value;
+	while (is_digit(*digits_end))
+		digits_end++;
+	exact = str_to_integer(str_between(start, digits_end));
+	cursor->at = digits_end;
+	if (is_known(exact) && *digits_end != '.' && to_lower(*digits_end) != 'e')
+		return exact;
+
+	/* Spark writes none of these, but a tool that re-serialises a log may: 1.7e12, 42.0. */
+	value = strtod(start, &after);
+	cursor->at = after;
+	return as_integer(value);
 }
 
-Str
-cursor_skip(Cursor *cursor)
+void
+cursor_skip_other(Cursor *cursor)
 {
-	char first = cursor_peek(cursor);
-	const char *start = cursor->at;
+	char first = *cursor->at;
 
-	if (is_digit(first) || first == '-')
-		read_number(cursor);
-	else if (first == '"')
-		move_past(cursor, skipper.string(start + 1, cursor->end));
-	else if ((first == '{' || first == '[') && cursor->levels_left > 0)
-		move_past(cursor, skipper.container(start + 1, cursor->end, cursor->levels_left));
-	else if (first == 'f')
+	if (first == 'f')
 		expect_word(cursor, "false");
 	else if (first == 't')
 		expect_word(cursor, "true");
+	else if (is_digit(first) || first == '-')
+		cursor_any_number(cursor);
+	else if ((first == '{' || first == '[') && cursor->levels_left > 0)
+		cursor_move_past(cursor, skipper.container(cursor->at + 1, cursor->end, cursor->levels_left));
 	else
 		expect_word(cursor, "null");
-	return str_between(start, cursor->at);
 }
 
-int64_t
-cursor_integer(Cursor *cursor)
+void
+cursor_leave(Cursor *cursor)
 {
-	char first = cursor_peek(cursor);
-
-	if (is_digit(first) || first == '-')
-		return read_number(cursor);
-	cursor_skip(cursor);
-	return UNKNOWN;
-}
-
-Truth
-cursor_truth(Cursor *cursor)
-{
-	char first = *cursor_skip(cursor).bytes;
-
-	if (first == 't')
-		return TRUTH_TRUE;
-	return first == 'f' ? TRUTH_FALSE : TRUTH_UNKNOWN;
-}
-
-JsonString
-cursor_string(Cursor *cursor)
-{
-	Str value = cursor_skip(cursor);
-
-	if (cursor->failed || value.bytes[0] != '"')
-		return (JsonString){0};
-	return (JsonString){{value.bytes + 1, value.length - 2}};
+	cursor->levels_left++;
+	if (!take(cursor, '}'))
+		cursor_move_past(cursor, skipper.container(cursor->at, cursor->end, cursor->levels_left));
 }
 
 bool

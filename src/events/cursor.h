@@ -10,6 +10,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "events/skip.h"
 
 typedef struct Cursor
 {
@@ -43,14 +44,93 @@ cursor_peek(Cursor *cursor)
 	return *cursor->at;
 }
 
-/* Each of these consumes one value. One of another type, null included, reads as absent. */
-extern Str cursor_skip(Cursor *cursor);
-extern int64_t cursor_integer(Cursor *cursor); /* saturates, and drops a fraction */
-extern Truth cursor_truth(Cursor *cursor);
-extern JsonString cursor_string(Cursor *cursor);
+/* The rarer halves of the inline functions below, which read most of a log's values. */
+extern int64_t cursor_any_number(Cursor *cursor);
+extern void cursor_skip_other(Cursor *cursor);
+
+static inline void
+cursor_move_past(Cursor *cursor, const char *closing)
+{
+	if (closing)
+		cursor->at = closing + 1;
+	else
+		cursor_fail(cursor);
+}
+
+/* Moves past an integer with no sign, fraction or risk of overflow. False for anything else. */
+static inline bool
+json_plain_integer(const char **start, int64_t *value)
+{
+	const size_t most_that_fit = 18;
+	const char *at = *start;
+	uint64_t sum = 0;
+
+	for (; is_digit(*at); at++)
+		sum = sum * 10 + (uint64_t) (*at - '0');
+	if ((size_t) (at - *start) - 1 >= most_that_fit || (*at != ',' && *at != '}' && *at != ']'))
+		return false;
+	*start = at;
+	*value = (int64_t) sum;
+	return true;
+}
+
+/* Consumes any value, and returns its JSON. */
+static inline Str
+cursor_skip(Cursor *cursor)
+{
+	char first = cursor_peek(cursor);
+	const char *start = cursor->at;
+
+	if (first == '"')
+		cursor_move_past(cursor, skipper.string(start + 1, cursor->end));
+	else
+		cursor_skip_other(cursor);
+	return str_between(start, cursor->at);
+}
+
+/*
+ * These three consume one value too. One of another type, null included, reads as absent. An
+ * integer saturates, and drops any fraction.
+ */
+static inline int64_t
+cursor_integer(Cursor *cursor)
+{
+	char first = cursor_peek(cursor);
+	int64_t value;
+
+	if (json_plain_integer(&cursor->at, &value))
+		return value;
+	if (is_digit(first) || first == '-')
+		return cursor_any_number(cursor);
+	cursor_skip(cursor);
+	return UNKNOWN;
+}
+
+static inline Truth
+cursor_truth(Cursor *cursor)
+{
+	char first = *cursor_skip(cursor).bytes;
+
+	if (first == 't')
+		return TRUTH_TRUE;
+	return first == 'f' ? TRUTH_FALSE : TRUTH_UNKNOWN;
+}
+
+static inline JsonString
+cursor_string(Cursor *cursor)
+{
+	Str value = cursor_skip(cursor);
+
+	if (cursor->failed || value.bytes[0] != '"')
+		return (JsonString){0};
+	return (JsonString){{value.bytes + 1, value.length - 2}};
+}
 
 /* Enters an object ('{') or array ('['). If the value is something else, skips it: false. */
 extern bool cursor_enter(Cursor *cursor, char bracket);
+
+/* Skips the rest of the object that the cursor is in. */
+extern void cursor_leave(Cursor *cursor);
 
 /*
  * Moves to the value of member or element number "position", which counts from 0. At the end of

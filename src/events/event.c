@@ -16,7 +16,7 @@ typedef struct EventType
 #define SQL(name) NAMED("org.apache.spark.sql.execution.ui.SparkListener" name)
 
 /* Even an event that is not wanted is walked, so that a broken one is counted. */
-static Schema no_members;
+static Schema no_members = {.blank = (char[1]){0}};
 
 /* Commonest first. */
 static const EventType event_types[] = {
@@ -45,8 +45,14 @@ static const EventType event_types[] = {
 static Str
 event_name(Cursor cursor)
 {
+	static const char usual_start[] = "{\"Event\":";
 	JsonString key;
 
+	if (str_starts_with(str_between(cursor.at, cursor.end), usual_start))
+	{
+		cursor.at += strlen(usual_start);
+		return cursor_string(&cursor).raw;
+	}
 	if (cursor_enter(&cursor, '{'))
 		for (size_t i = 0; cursor_next_member(&cursor, i, &key); i++)
 		{

@@ -28,29 +28,47 @@ find_member(const Schema *schema, JsonString key)
 	return NULL;
 }
 
-/* Moves to the next member's value, by the guess if that holds, else parsing and guessing anew. */
-static inline bool
-next_member(Schema *schema, Cursor *cursor, size_t position, const Member **member)
+static inline uint64_t
+word_at(const char *bytes)
 {
-	KeyGuess *guess = position < GUESS_COUNT ? &schema->guesses[position] : NULL;
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+/* It may read beyond the line, which is padded. A call to memcmp() here costs a tenth more. */
+static inline bool
+guess_holds(const KeyGuess *guess, const char *at, const char *end)
+{
+	size_t i = 0;
+
+	if (guess->length - 1 >= (size_t) (end - at))
+		return false;
+	for (; i + sizeof(uint64_t) < guess->length; i += sizeof(uint64_t))
+		if (word_at(at + i) != word_at(guess->bytes + i))
+			return false;
+	return (word_at(at + i) & guess->last_word_mask) == word_at(guess->bytes + i);
+}
+
+static __attribute__((noinline)) bool
+parse_member(Schema *schema, Cursor *cursor, size_t position, const Member **member)
+{
 	const char *start = cursor->at;
 	JsonString key;
+	size_t length;
 
-	if (guess && guess->length > 0 && guess->length < (size_t) (cursor->end - start) &&
-		memcmp(start, guess->bytes, guess->length) == 0)
-	{
-		cursor->at += guess->length;
-		*member = guess->member;
-		return true;
-	}
 	if (!cursor_next_member(cursor, position, &key))
 		return false;
 	*member = find_member(schema, key);
-	if (guess && cursor->at - start <= GUESS_SIZE)
+	length = (size_t) (cursor->at - start);
+	if (position < GUESS_COUNT && length <= GUESS_SIZE)
 	{
-		guess->length = (size_t) (cursor->at - start);
-		guess->member = *member;
-		memcpy(guess->bytes, start, guess->length);
+		KeyGuess *guess = &schema->guesses[position];
+
+		*guess = (KeyGuess){.length = length, .member = *member};
+		memcpy(guess->bytes, start, length);
+		memset(&guess->last_word_mask, 0xFF, (length - 1) % sizeof(uint64_t) + 1);
 	}
 	return true;
 }
@@ -102,25 +120,65 @@ decode_value(const Member *member, Cursor *cursor, Arena *arena, void *field)
 	}
 }
 
+/*
+ * The hottest loop there is. A guessed key followed by a plain integer, which is most members,
+ * passes without a call and with the position in a register.
+ */
 static void
 decode_members(Schema *schema, Cursor *cursor, Arena *arena, char *target)
 {
-	const Member *member;
+	const char *at = cursor->at;
+	const char *end = cursor->end;
+	size_t wanted = schema->member_count;
+	const KeyGuess *guess = schema->guesses;
 
-	for (size_t position = 0; next_member(schema, cursor, position, &member); position++)
+	for (size_t position = 0;; guess += position++ < GUESS_COUNT)
 	{
-		if (member)
-			decode_value(member, cursor, arena, target + member->offset);
+		const Member *member = guess->member;
+		int64_t value;
+
+		if (guess_holds(guess, at, end))
+			at += guess->length;
 		else
-			cursor_skip(cursor);
+		{
+			const Member *parsed;
+
+			cursor->at = at;
+			if (!parse_member(schema, cursor, position, &parsed))
+				return;
+			member = parsed;
+			at = cursor->at;
+		}
+
+		if (!member && json_plain_integer(&at, &value))
+			continue;
+		if (member && member->kind == MEMBER_INTEGER && json_plain_integer(&at, &value))
+			*(int64_t *) (target + member->offset) = value;
+		else
+		{
+			cursor->at = at;
+			if (member)
+				decode_value(member, cursor, arena, target + member->offset);
+			else
+				cursor_skip(cursor);
+			at = cursor->at;
+		}
+		if (member && --wanted == 0)
+			break;
 	}
+
+	/* It has every member that it wants, so the rest can be skipped in one go. */
+	cursor->at = at;
+	cursor_leave(cursor);
 }
 
 bool
 schema_decode(Schema *schema, Cursor *cursor, Arena *arena, void *target)
 {
-	memset(target, 0, schema->size);
-	mark_integers_absent(schema, target);
+	if (!schema->prepared)
+		mark_integers_absent(schema, schema->blank);
+	schema->prepared = true;
+	memcpy(target, schema->blank, schema->size);
 	if (!cursor_enter(cursor, '{'))
 		return false;
 	decode_members(schema, cursor, arena, target);

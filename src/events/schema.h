@@ -43,6 +43,7 @@ typedef struct Member
 typedef struct KeyGuess
 {
 	char bytes[GUESS_SIZE];
+	uint64_t last_word_mask;
 	size_t length;
 	const Member *member; /* NULL if it is not wanted */
 } KeyGuess;
@@ -53,7 +54,9 @@ struct Schema
 	const Member *members;
 	size_t member_count;
 	size_t size;
-	KeyGuess guesses[GUESS_COUNT];
+	char *blank; /* the struct with every member absent, once "prepared" */
+	bool prepared;
+	KeyGuess guesses[GUESS_COUNT + 1]; /* by position; the last stays empty */
 };
 
 #define INTEGER_AT(key, Type, field)                                                               \
@@ -95,7 +98,7 @@ struct Schema
 	{                                                                                              \
 		.members = (const Member[]){__VA_ARGS__},                                                  \
 		.member_count = sizeof((const Member[]){__VA_ARGS__}) / sizeof(Member),                    \
-		.size = sizeof(Type)                                                                       \
+		.size = sizeof(Type), .blank = (char *) (int64_t[sizeof(Type) / sizeof(int64_t) + 1]){0}                                                                       \
 	}
 
 /* Fills the whole struct from the value at the cursor. False if that is not an object. */

@@ -1,16 +1,17 @@
 /* Turns the end of a task into an attempt of its stage. */
 #include "model/fold.h"
 
+/* "likely" is the label of the task before, which spares most lookups. */
 static int32_t
-label_of(Fold *fold, JsonString string)
+label_of(Fold *fold, JsonString string, int32_t likely)
 {
 	Run *run = fold->run;
 	int64_t label;
 
 	if (string.raw.length == 0)
 		return NO_INDEX;
-
-	/* Nearly always, it has been seen before and is kept just as it was logged. */
+	if (likely != NO_INDEX && str_equal(string.raw, run->labels.names.items[likely]))
+		return likely;
 	label = names_find(&run->labels, string.raw);
 	if (!is_known(label))
 		label = names_add(run->arena, &run->labels, str_of(fold_text(fold, string, NAME_LENGTH)));
@@ -81,7 +82,7 @@ copy_metrics(Task *task, const TaskEvent *event)
 	task->serialization_time = short_time(
 		saturating_add(amount(event->deserialize_time), amount(event->result_serialization_time)));
 	task->shuffle_write_time =
-		short_time(as_integer(round((double) event->shuffle_write_ns / NS_PER_MS)));
+		short_time(as_integer((double) event->shuffle_write_ns / NS_PER_MS + 0.5));
 }
 
 bool
@@ -90,10 +91,12 @@ fold_task_end(Fold *fold, const TaskEvent *event)
 	bool has_info = is_known(event->task_id) || is_known(event->index) || is_known(event->launch);
 	Stage *stage;
 	Task *task;
+	bool first;
 
 	if (!has_info || !(stage = fold_stage(fold, event->stage_id, event->stage_attempt)))
 		return false;
 
+	first = stage->attempts.count == 0;
 	task = vec_add(fold->run->arena, &stage->attempts);
 	task->task_id = event->task_id;
 	task->index = small_id(event->index);
@@ -101,9 +104,9 @@ fold_task_end(Fold *fold, const TaskEvent *event)
 	task->launch = sane_time(event->launch);
 	task->finish = event->finish == 0 ? UNKNOWN : fold_time(fold, event->finish);
 	task->executor = fold_executor(fold, event->executor_id);
-	task->host = label_of(fold, event->host);
-	task->locality = label_of(fold, event->locality);
-	task->reason = label_of(fold, event->end.reason);
+	task->host = label_of(fold, event->host, NO_INDEX);
+	task->locality = label_of(fold, event->locality, first ? NO_INDEX : task[-1].locality);
+	task->reason = label_of(fold, event->end.reason, first ? NO_INDEX : task[-1].reason);
 	task->outcome = outcome_of(event);
 	task->speculative = event->speculative == TRUTH_TRUE;
 	task->late = stage_is_finished(stage);

@@ -10,19 +10,54 @@ typedef struct TaskHistory
 
 typedef VEC(TaskHistory) TaskHistories;
 
+/* A map whose keys mostly lie close together, as ids do. Those go in an array. */
+typedef struct IdMap
+{
+	int64_t least;
+	size_t span;
+	int64_t *near;
+	IntMap far;
+	int64_t unnumbered;
+} IdMap;
+
+static IdMap
+id_map(Arena *scratch, int64_t least, size_t span)
+{
+	IdMap map = {least, span, arena_resize(scratch, NULL, 0, span * sizeof(int64_t))};
+
+	for (size_t i = 0; i < span; i++)
+		map.near[i] = UNKNOWN;
+	return map;
+}
+
+/* As map_slot(). An id that is missing is like no other. */
+static int64_t *
+id_slot(Arena *scratch, IdMap *map, int64_t id)
+{
+	if (id < 0)
+	{
+		map->unnumbered = UNKNOWN;
+		return &map->unnumbered;
+	}
+	if (id >= map->least && (uint64_t) (id - map->least) < map->span)
+		return &map->near[id - map->least];
+	return map_slot(scratch, &map->far, id);
+}
+
 /* Drops events that repeat a task id. If one says Resubmitted, the earlier success was lost. */
 static void
 drop_repeats(Arena *scratch, Stage *stage)
 {
-	IntMap seen = {0};
+	IdMap seen;
+	int64_t least = INT64_MAX;
 	size_t count = 0;
 
-	map_reserve(scratch, &seen, stage->attempts.count);
+	vec_foreach (task, &stage->attempts)
+		least = smaller(least, larger(0, task->task_id));
+	seen = id_map(scratch, least, 2 * stage->attempts.count);
 	vec_foreach (task, &stage->attempts)
 	{
-		int64_t unnumbered = UNKNOWN;
-		int64_t *first =
-			is_known(task->task_id) ? map_slot(scratch, &seen, task->task_id) : &unnumbered;
+		int64_t *first = id_slot(scratch, &seen, task->task_id);
 
 		host_check_interrupts();
 		if (task->outcome == OUTCOME_LOST)
@@ -56,15 +91,12 @@ static TaskHistories
 group_into_tasks(Arena *scratch, Stage *stage)
 {
 	TaskHistories tasks = {0};
-	IntMap by_index = {0};
+	IdMap by_index = id_map(scratch, 0, stage->attempts.count);
 
 	vec_reserve(scratch, &tasks, stage->attempts.count);
-	map_reserve(scratch, &by_index, stage->attempts.count);
 	vec_foreach (attempt, &stage->attempts)
 	{
-		int64_t unnumbered = UNKNOWN;
-		int64_t *ordinal =
-			attempt->index == NO_INDEX ? &unnumbered : map_slot(scratch, &by_index, attempt->index);
+		int64_t *ordinal = id_slot(scratch, &by_index, attempt->index);
 
 		host_check_interrupts();
 		if (!is_known(*ordinal) && !attempt->late)

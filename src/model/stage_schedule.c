@@ -1,7 +1,10 @@
 /* How a stage's tasks lay in time: how many ran at once, and what its stragglers cost it. */
 #include "model/fold.h"
 
-#include "base/queue.h"
+/* A slot is one word: above its number, when it is next free, in half milliseconds. */
+#define SLOT_BITS 24
+#define SLOT_MASK (((int64_t) 1 << SLOT_BITS) - 1)
+#define LATEST (INT64_MAX >> SLOT_BITS)
 
 static void
 measure_concurrency(Arena *scratch, Stage *stage, const KeyedVec *by_launch)
@@ -52,26 +55,36 @@ count_stragglers(Stage *stage)
 	}
 }
 
-/* When the last task ends if each takes the slot that frees first, in the order of launch. */
+/*
+ * When the last task ends if each takes the slot that frees first, in the order of launch. The
+ * slots are the leaves of a tournament, whose root is the earliest: several times faster than a
+ * heap, as no step waits to learn where the next one is.
+ */
 static double
 makespan(Arena *scratch, const Stage *stage, const KeyedVec *by_launch, bool cap_stragglers)
 {
-	/* In half milliseconds, of which a median is a whole number. */
+	int64_t slots = smaller(SLOT_MASK, larger(1, stage->peak_concurrent_tasks));
+	int64_t *tree = arena_array(scratch, int64_t, (size_t) (2 * slots));
 	int64_t median = (int64_t) (2 * stage->task_duration.p50);
-	KeyedVec slots = {0};
 	int64_t end = 0;
 
+	for (int64_t node = 2 * slots - 1; node > 0; node--)
+		tree[node] = node >= slots ? node - slots : smaller(tree[2 * node], tree[2 * node + 1]);
+	host_check_interrupts();
 	vec_foreach (launch, by_launch)
 	{
 		const Task *task = stage->kept.items[launch->value];
-		bool all_taken = slots.count == (size_t) larger(1, stage->peak_concurrent_tasks);
-		int64_t finish = all_taken ? queue_pop(&slots).key : 0;
+		int64_t duration = cap_stragglers && task_is_straggler(stage, task) ? median : 2 * task_duration(task);
+		int64_t finish = smaller(LATEST, (tree[1] >> SLOT_BITS) + duration);
+		int64_t node = slots + (tree[1] & SLOT_MASK);
+		int64_t earliest = finish << SLOT_BITS | (node - slots);
 
-		host_check_interrupts();
-		accumulate(&finish, cap_stragglers && task_is_straggler(stage, task)
-								? median
-								: 2 * task_duration(task));
-		queue_push(scratch, &slots, (Keyed){.key = finish});
+		for (; node > 1; node /= 2)
+		{
+			tree[node] = earliest;
+			earliest = smaller(earliest, tree[node ^ 1]);
+		}
+		tree[1] = earliest;
 		end = larger(end, finish);
 	}
 	return (double) end / 2;
