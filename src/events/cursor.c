@@ -90,7 +90,8 @@ cursor_skip_other(Cursor *cursor)
 	else if (is_digit(first) || first == '-')
 		cursor_any_number(cursor);
 	else if ((first == '{' || first == '[') && cursor->levels_left > 0)
-		cursor_move_past(cursor, skipper.container(cursor->at + 1, cursor->end, cursor->levels_left));
+		cursor_move_past(cursor,
+						 skipper.container(cursor->at + 1, cursor->end, cursor->levels_left));
 	else
 		expect_word(cursor, "null");
 }

@@ -98,7 +98,10 @@ struct Schema
 	{                                                                                              \
 		.members = (const Member[]){__VA_ARGS__},                                                  \
 		.member_count = sizeof((const Member[]){__VA_ARGS__}) / sizeof(Member),                    \
-		.size = sizeof(Type), .blank = (char *) (int64_t[sizeof(Type) / sizeof(int64_t) + 1]){0}                                                                       \
+		.size = sizeof(Type), .blank = (char *) (int64_t[sizeof(Type) / sizeof(int64_t) + 1])      \
+		{                                                                                          \
+			0                                                                                      \
+		}                                                                                          \
 	}
 
 /* Fills the whole struct from the value at the cursor. False if that is not an object. */

@@ -74,7 +74,8 @@ makespan(Arena *scratch, const Stage *stage, const KeyedVec *by_launch, bool cap
 	vec_foreach (launch, by_launch)
 	{
 		const Task *task = stage->kept.items[launch->value];
-		int64_t duration = cap_stragglers && task_is_straggler(stage, task) ? median : 2 * task_duration(task);
+		int64_t duration =
+			cap_stragglers && task_is_straggler(stage, task) ? median : 2 * task_duration(task);
 		int64_t finish = smaller(LATEST, (tree[1] >> SLOT_BITS) + duration);
 		int64_t node = slots + (tree[1] & SLOT_MASK);
 		int64_t earliest = finish << SLOT_BITS | (node - slots);

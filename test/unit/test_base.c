@@ -1,0 +1,149 @@
+/* Arenas, containers, order statistics and text. */
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "base/map.h"
+#include "base/number.h"
+#include "base/queue.h"
+#include "base/spans.h"
+#include "support/host.h"
+#include "support/random.h"
+#include "support/unit.h"
+
+static void
+count_call(void *calls)
+{
+	(*(int *) calls)++;
+}
+
+static void
+arenas_share_a_budget_and_clean_up(void **state)
+{
+	Arena *root = arena_create(NULL, MIB);
+	Arena *child = arena_child(root);
+	static int calls;
+
+	arena_defer(child, count_call, &calls);
+	arena_alloc(child, 600, KIB);
+	assert_true(RAISES(arena_alloc(root, 600, KIB)));
+	assert_int_equal(last_error.kind, ERROR_LIMIT);
+	assert_true(RAISES(arena_alloc(root, SIZE_MAX / 2, 4)));
+
+	arena_reset(child);
+	assert_int_equal(calls, 1);
+	assert_false(RAISES(arena_alloc(root, 600, KIB)));
+	arena_defer(child, count_call, &calls);
+	arena_destroy(root);
+	assert_int_equal(calls, 2);
+}
+
+static int
+by_key_then_value(const void *left, const void *right)
+{
+	const Keyed *a = left;
+	const Keyed *b = right;
+
+	return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : (int) (a->value - b->value);
+}
+
+static void
+sort_and_queue_agree_with_qsort(void **state)
+{
+	Arena *arena = test_arena();
+	Random random = {1};
+
+	for (int shift = 0; shift < 63; shift++)
+	{
+		size_t count = (size_t) random_below(&random, 400) + 1;
+		Keyed *sorted = arena_array(arena, Keyed, count);
+		Keyed *expected = arena_array(arena, Keyed, count);
+		KeyedVec queue = {0};
+
+		for (size_t i = 0; i < count; i++)
+		{
+			int64_t size = random_below(&random, INT64_MAX) >> shift;
+
+			sorted[i] = expected[i] = (Keyed){random_below(&random, 2) ? size : -size, (int64_t) i};
+			queue_push(arena, &queue, sorted[i]);
+		}
+		qsort(expected, count, sizeof(Keyed), by_key_then_value);
+		sort_keyed(arena, sorted, count);
+		assert_memory_equal(sorted, expected, count * sizeof(Keyed));
+		for (size_t i = 0; i < count; i++)
+			assert_int_equal(queue_pop(&queue).value, expected[i].value);
+	}
+}
+
+static void
+quantiles_follow_their_definitions(void **state)
+{
+	Keyed values[40];
+	Quantiles quantiles;
+
+	for (int i = 0; i < 40; i++)
+		values[i] = (Keyed){.key = 40 - i};
+	quantiles = quantiles_of(test_arena(), values, 40);
+	assert_near(quantiles.p50, 20.5);
+	assert_int_equal(quantiles.p95, 38);
+	assert_int_equal(quantiles.max, 40);
+	assert_int_equal(quantiles_of(test_arena(), values, 21).p95, 20);
+	assert_near(median_of(test_arena(), (double[]){2.5, -7, -1}, 3), -1);
+}
+
+static void
+spans_are_half_open(void **state)
+{
+	SpanVec spans = {0};
+	Keyed steps[] = {{10, 1}, {0, 1}, {10, -1}, {20, -1}};
+
+	spans_add(test_arena(), &spans, 30, 40);
+	spans_add(test_arena(), &spans, 0, 10);
+	spans_add(test_arena(), &spans, 2, 5);
+	spans_add(test_arena(), &spans, 10, 12);
+	spans_add(test_arena(), &spans, UNKNOWN, 99);
+	assert_int_equal(spans_unite(test_arena(), &spans), 22);
+	assert_int_equal(spans.count, 2);
+	assert_int_equal(steps_peak(test_arena(), &(KeyedVec){steps, 4, 4}), 1);
+}
+
+static void
+maps_keep_what_they_are_given(void **state)
+{
+	IntMap map = {0};
+	NameTable names = {0};
+
+	for (int64_t i = 0; i < 5000; i++)
+	{
+		*map_slot(test_arena(), &map, i << 40) = i;
+		assert_int_equal(names_add(test_arena(), &names,
+								   str_of(text_format(test_arena(), "%d", (int) i % 1000))),
+						 i % 1000);
+	}
+	for (int64_t i = 0; i < 5000; i++)
+		assert_int_equal(map_get(&map, i << 40), i);
+	assert_int_equal(map_get(&map, 1), UNKNOWN);
+	assert_int_equal(names_find(&names, str_of("1000")), UNKNOWN);
+}
+
+static void
+text_is_cut_between_characters(void **state)
+{
+	assert_string_equal(text_clip(test_arena(), "ééééé", 5), "ééééé");
+	assert_string_equal(text_clip(test_arena(), "éééééé", 5), "éé...");
+	assert_string_equal(text_on_one_line(test_arena(), str_of(" a \r\n\tb ")), "a b");
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(arenas_share_a_budget_and_clean_up),
+		cmocka_unit_test(sort_and_queue_agree_with_qsort),
+		cmocka_unit_test(quantiles_follow_their_definitions),
+		cmocka_unit_test(spans_are_half_open),
+		cmocka_unit_test(maps_keep_what_they_are_given),
+		cmocka_unit_test(text_is_cut_between_characters),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

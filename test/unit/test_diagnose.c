@@ -1,0 +1,185 @@
+/* What happens to findings whatever their detector: tuning, loops, order, keys and check status. */
+#include "detect/registry.h"
+#include "support/host.h"
+#include "support/made_log.h"
+#include "support/unit.h"
+
+/* A job of ten one-second tasks, of which one reads and takes "factor" times as much. */
+static void
+add_skewed_job(MadeLog *log, int id, const char *name, int64_t factor)
+{
+	int64_t at = id * INT64_C(20000);
+
+	made_job(log, .id = id, .at = at, .stages = text_format(test_arena(), "%d", id));
+	made_stage(log, .id = id, .at = at, .name = name);
+	made_tasks(log, .count = 9, .at = at, .ms = 1000, .input = MIB);
+	made_tasks(log, .at = at, .ms = 1000 * factor, .input = factor * MIB);
+	made_stage_end(log, .at = at + 1000 * factor);
+	made_job_end(log, id, at + 1000 * factor, NULL);
+}
+
+static const Run *
+skewed_passes(int passes, const char *name)
+{
+	MadeLog *log = made_log(.executors = 1, .cores = 10);
+
+	for (int pass = 0; pass < passes; pass++)
+		add_skewed_job(log, pass, name, pass == 2 ? 15 : 11);
+	made_end(log, passes * INT64_C(20000));
+	return made_run(log);
+}
+
+static int
+count_of(const Diagnosis *diagnosis, const char *type)
+{
+	int count = 0;
+
+	vec_foreach (finding, &diagnosis->findings)
+		count += text_is((*finding)->detector->type, type);
+	return count;
+}
+
+static void
+a_problem_in_a_loop_is_ranked_once(void **state)
+{
+	/* No single pass reaches half a percent of this run. */
+	const Diagnosis *diagnosis = diagnosis_of(skewed_passes(1000, "count at Loop.scala:7"), NULL);
+	const Finding *skew = finding_of(diagnosis, "skew", NULL);
+
+	assert_int_equal(count_of(diagnosis, "skew"), 1);
+	assert_int_equal(skew->stage->stage_id, 2);
+	assert_int_equal(skew->stage_ids.count, 1000);
+	assert_near(skew->estimate.wall_clock_high_ms, 999 * 10000 + 14000);
+	assert_int_equal(skew->severity, SEVERITY_CRITICAL);
+}
+
+static void
+a_few_like_stages_or_other_lines_stay_apart(void **state)
+{
+	assert_int_equal(
+		count_of(diagnosis_of(skewed_passes(4, "count at Loop.scala:7"), NULL), "skew"), 4);
+	assert_int_equal(
+		count_of(diagnosis_of(skewed_passes(5, "count at Loop.scala:7"), NULL), "skew"), 1);
+	assert_int_equal(count_of(diagnosis_of(skewed_passes(5, NULL), NULL), "skew"), 5);
+}
+
+static void
+the_best_fix_comes_first(void **state)
+{
+	const Diagnosis *diagnosis = diagnosis_of(skewed_passes(4, NULL), NULL);
+	Finding **findings = diagnosis->findings.items;
+
+	assert_int_equal(findings[0]->stage->stage_id, 2);
+	assert_int_equal(findings[1]->stage->stage_id, 0);
+	assert_int_equal(findings[2]->stage->stage_id, 1);
+	for (size_t i = 1; i < diagnosis->findings.count; i++)
+		assert_true(findings[i - 1]->severity >= findings[i]->severity);
+}
+
+static const char *
+key_of_skew_at(const char *name)
+{
+	return finding_of(diagnosis_of(skewed_passes(1, name), NULL), "skew", NULL)->finding_key;
+}
+
+static void
+a_key_outlives_edits_and_releases(void **state)
+{
+	/* FNV-1a of "skew", two empty items and the stage's stable fingerprint, worked out apart. */
+	assert_string_equal(key_of_skew_at("count at Loop.scala:7"), "PINNED");
+	assert_string_equal(key_of_skew_at("count at Loop.scala:93"), "PINNED");
+	assert_string_not_equal(key_of_skew_at("count at Other.scala:7"), "PINNED");
+}
+
+static void
+a_tuned_finding_says_so(void **state)
+{
+	const Run *run = skewed_passes(1, NULL);
+	const Finding *tuned =
+		finding_of(diagnosis_of(run, "{'skew':{'ratio_warn':10.5}}"), "skew", NULL);
+
+	assert_string_equal(tuned->tuned_thresholds_json,
+						"{\"ratio_warn\":{\"value\":10.5,\"default\":3}}");
+	assert_non_null(strstr(tuned->validation_required, "ratio_warn = 10.5"));
+	assert_null(finding_of(diagnosis_of(run, "{'skew':{'ratio_warn':11}}"), "skew", NULL));
+	assert_null(finding_of(diagnosis_of(run, "{'skew':{'ratio_warn':3}}"), "skew", NULL)
+					->tuned_thresholds_json);
+
+	tuned = finding_of(diagnosis_of(run, "{'skew':{'data_share_min':2}}"), "straggler", NULL);
+	assert_non_null(strstr(tuned->tuned_thresholds_json, "skew.data_share_min"));
+}
+
+static void
+assert_refused(const Run *run, const char *thresholds, const char *in_message, const char *in_hint)
+{
+	assert_true(RAISES(diagnosis_of(run, thresholds)));
+	assert_int_equal(last_error.kind, ERROR_BAD_ARGUMENT);
+	assert_non_null(strstr(last_error.message, in_message));
+	assert_non_null(strstr(last_error.hint, in_hint));
+}
+
+static void
+no_override_is_ignored(void **state)
+{
+	const Run *run = made_run(made_log());
+
+	assert_refused(run, "[]", "JSON object", "skew");
+	assert_refused(run, "{'skew':3}", "JSON object", "skew");
+	assert_refused(run, "{'skwe':{}}", "\"skwe\" is not a detector", "skew");
+	assert_refused(run, "{'skew':{'ratio':1}}", "no threshold \"ratio\"",
+				   "ratio_warn, min_tasks_for_p95");
+	assert_refused(run, "{'skew':{'ratio_warn':-1}}", "not negative", "");
+	assert_refused(run, "{'skew':{'ratio_warn':'5'}}", "a number", "");
+	assert_refused(run, "{'configAudit':{}}", "has no thresholds", "skew");
+	assert_refused(run, "{'overBroadcast':{}}", "tuned as \"broadcastSizing\"", "broadcastSizing");
+	assert_refused(run, "{'broadcastSizing':{'comparison_tiers':[1]}}", "list of 2", "");
+	assert_refused(run, "{'broadcastSizing':{'comparison_tiers':[2,1]}}", "ascending", "");
+}
+
+static void
+a_check_without_evidence_is_no_pass(void **state)
+{
+	MadeLog *log = made_log(.executors = 1);
+	const Diagnosis *diagnosis;
+
+	made_job(log, .at = 10, .properties = "spark.sql.execution.id=0");
+	diagnosis = diagnosis_of(made_run(log), NULL);
+	assert_false(diagnosis->clean);
+	assert_non_null(strstr(diagnosis->checks_not_run_json, "\"skew\":\"noFinishedStage\""));
+	assert_non_null(strstr(diagnosis->checks_not_run_json, "\"utilization\":\"incompleteRun\""));
+	assert_non_null(strstr(diagnosis->checks_not_run_json, "\"smallFiles\":\"noSqlPlan\""));
+	assert_null(strstr(diagnosis->checks_not_run_json, "\"incompleteRun\":"));
+}
+
+static void
+every_detector_is_documented(void **state)
+{
+	for (size_t i = 0; i < detector_count; i++)
+	{
+		const Detector *detector = detectors[i];
+
+		assert_true(detector->meaning && detector->fires_when && detector->estimate &&
+					detector->what_to_do);
+		assert_int_equal(
+			!!detector->check_stage + !!detector->check_execution + !!detector->check_run, 1);
+		for (const Threshold *each = detector->thresholds; each && each->name; each++)
+			assert_non_null(each->meaning);
+	}
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_problem_in_a_loop_is_ranked_once),
+		cmocka_unit_test(a_few_like_stages_or_other_lines_stay_apart),
+		cmocka_unit_test(the_best_fix_comes_first),
+		cmocka_unit_test(a_key_outlives_edits_and_releases),
+		cmocka_unit_test(a_tuned_finding_says_so),
+		cmocka_unit_test(no_override_is_ignored),
+		cmocka_unit_test(a_check_without_evidence_is_no_pass),
+		cmocka_unit_test(every_detector_is_documented),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
