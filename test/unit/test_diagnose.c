@@ -85,10 +85,10 @@ key_of_skew_at(const char *name)
 static void
 a_key_outlives_edits_and_releases(void **state)
 {
-	/* FNV-1a of "skew", two empty items and the stage's stable fingerprint, worked out apart. */
-	assert_string_equal(key_of_skew_at("count at Loop.scala:7"), "PINNED");
-	assert_string_equal(key_of_skew_at("count at Loop.scala:93"), "PINNED");
-	assert_string_not_equal(key_of_skew_at("count at Other.scala:7"), "PINNED");
+	/* By FNV-1a in Python: H("skew", "", "", H(H("count at loop.scala:#"), H(""))). */
+	assert_string_equal(key_of_skew_at("count at Loop.scala:7"), "eefc73dc74469de7");
+	assert_string_equal(key_of_skew_at("count at Loop.scala:93"), "eefc73dc74469de7");
+	assert_string_not_equal(key_of_skew_at("count at Other.scala:7"), "eefc73dc74469de7");
 }
 
 static void

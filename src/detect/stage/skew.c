@@ -76,7 +76,7 @@ mark_tail(const Check *skew, const Stage *stage, Tail *tail, bool by_p95, int fl
 	tail->metric = by_p95 ? "P95/median" : "max/median";
 	tail->confidence = confidence_between(tail->ratio <= 1.5 * limit, tail->ratio >= 5 * limit);
 	tail->estimate = estimate_tail(skew->estimator, stage, slow_ms - stage->task_duration.p50);
-	return tail_reaches_share(skew, &tail->estimate, threshold(skew, floor));
+	return tail_reaches_share(skew, stage, &tail->estimate, threshold(skew, floor));
 }
 
 Tail

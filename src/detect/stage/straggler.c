@@ -87,13 +87,14 @@ sign_in_counts(const Check *check, const Stage *stage)
 	double slow = ratio((double) stage->straggler_count, (double) stage->task_count);
 	double copied = ratio((double) stage->speculative_tasks, (double) stage->task_count);
 	Estimate estimate = straggler_estimate(check, stage);
-	bool is_costly = tail_reaches_share(check, &estimate, threshold(check, FLOOR_PCT_WARN));
+	bool is_costly = tail_reaches_share(check, stage, &estimate, threshold(check, FLOOR_PCT_WARN));
 	bool many_slow =
 		slow > threshold(check, SHARE_WARN) ||
 		(slow > threshold(check, SHARE_WARN_AT_FLOOR) && is_known(check->run->run_ms) && is_costly);
-	bool many_copied = (copied >= threshold(check, WARN_PCT) && is_costly) ||
-					   (copied >= threshold(check, CRIT_PCT) &&
-						tail_reaches_share(check, &estimate, threshold(check, FLOOR_PCT_CRIT)));
+	bool many_copied =
+		(copied >= threshold(check, WARN_PCT) && is_costly) ||
+		(copied >= threshold(check, CRIT_PCT) &&
+		 tail_reaches_share(check, stage, &estimate, threshold(check, FLOOR_PCT_CRIT)));
 
 	if ((double) stage->task_count < threshold(check, MIN_TASKS) ||
 		stage_is_short(check, stage, threshold(check, FLOOR_PCT_WARN)))

@@ -36,14 +36,15 @@ tail_is_skew(const Tail *tail)
 	return tail->is_marked && tail->cause == CAUSE_DATA;
 }
 
-/* Whether fixing the tail would recover that fraction of the run. */
+/* Whether fixing the tail, in each pass of its loop, would recover that fraction of the run. */
 static inline bool
-tail_reaches_share(const Check *check, const Estimate *estimate, double fraction)
+tail_reaches_share(const Check *check, const Stage *stage, const Estimate *estimate,
+				   double fraction)
 {
-	bool is_clipped = !isnan(estimate->wall_clock_high_ms);
+	double ms = isnan(estimate->wall_clock_high_ms) ? estimate->raw_waste.value
+													: estimate->wall_clock_high_ms;
 
-	return reaches_share(
-		check, is_clipped ? estimate->wall_clock_high_ms : estimate->raw_waste.value, fraction);
+	return reaches_share(check, ms * stage_loop_factor(check, stage), fraction);
 }
 
 #endif
