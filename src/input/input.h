@@ -38,7 +38,7 @@ typedef struct ReadReport
 {
 	const char *name; /* the path, with the entry's name if in an archive */
 	int64_t decoded_bytes;
-	int64_t long_lines;	   /* skipped for exceeding max_line_size */
+	int64_t long_lines;	   /* skipped unread: over max_line_size, or long and no JSON object */
 	int64_t missing_parts; /* gaps in the numbering of a rolling log */
 	bool truncated;		   /* some part ends inside a compressed block or frame */
 	bool compacted;		   /* the History Server removed events */
@@ -58,9 +58,9 @@ extern size_t input_log_count(const Input *input);
 extern LineReader *input_read_log(Arena *arena, Input *input, size_t index);
 
 /*
- * Gives the next line that is not empty, without its line ending, valid until the next call.
+ * Gives the next line that is not blank, without the space around it, valid until the next call.
  * "unterminated" says that a part ended before the line did: it is whole or cut, which only its
- * content can tell. Returns false at the end of the log.
+ * content can tell. Returns false at the end of the log, or raises an error if that was empty.
  */
 extern bool reader_next_line(LineReader *reader, Str *line, bool *unterminated);
 

@@ -11,11 +11,11 @@
 
 /*
  * Compression ratios do not tell a bomb from a log, but content does. We give up when junk
- * outweighs events by this much, or one line outruns max_line_size by it. Each junk line weighs
- * more than its bytes, since it takes time however short it is.
+ * outweighs events by this much, or one line outruns max_line_size by it. Every line adds some
+ * weight of its own, since it takes time however short it is.
  */
 #define MOST_JUNK GIB
-#define JUNK_LINE_WEIGHT 64
+#define LINE_WEIGHT 64
 
 struct LineReader
 {
@@ -87,9 +87,12 @@ close_part(LineReader *reader)
 }
 
 static void
-count_junk(LineReader *reader, size_t size)
+weigh(LineReader *reader, size_t size, bool is_junk)
 {
-	reader->junk_excess += (int64_t) size + JUNK_LINE_WEIGHT;
+	reader->junk_excess += LINE_WEIGHT + (is_junk ? (int64_t) size : -(int64_t) size);
+	if (reader->junk_excess <= 0)
+		return;
+	host_check_interrupts();
 	if (reader->junk_excess > MOST_JUNK)
 		raise_error(ERROR_LIMIT, NULL, "\"%s\" decodes to far more junk than Spark events",
 					reader->report.name);
@@ -108,6 +111,12 @@ static bool
 starts_like_event(Str line)
 {
 	return str_starts_with(line_trim((Str){line.bytes, smaller((int64_t) line.length, KIB)}), "{");
+}
+
+static bool
+looks_like_event(Str line)
+{
+	return starts_like_event(line) && str_ends_with(line, "}") && str_find(line, "\"Event\"");
 }
 
 /* Discards the line at the front of the stream, a buffer at a time. */
@@ -129,7 +138,7 @@ skip_long_line(LineReader *reader)
 		size = newline ? (size_t) (newline + 1 - unread.bytes) : unread.length;
 		stream_consume(stream, size);
 		if (is_junk)
-			count_junk(reader, size);
+			weigh(reader, size, true);
 		most -= (int64_t) size;
 		if (most < 0)
 			raise_error(ERROR_LIMIT, "Raise sparkimpact.max_line_size if the log is genuine.",
@@ -188,11 +197,7 @@ accept_line(LineReader *reader, Str *line)
 	if (!as_written)
 		*line = line_trim(*line);
 	((char *) line->bytes)[line->length] = '\n';
-	if (as_written ||
-		(str_starts_with(*line, "{") && str_ends_with(*line, "}") && str_find(*line, "\"Event\"")))
-		reader->junk_excess -= (int64_t) size;
-	else
-		count_junk(reader, size);
+	weigh(reader, size, !as_written && !looks_like_event(*line));
 	return line->length > 0;
 }
 
