@@ -10,21 +10,24 @@
 
 #define LOCATION_LENGTH 120
 
+static bool
+has_finished_stage(const Run *run)
+{
+	vec_foreach (stage, &run->stages)
+		if (stage_is_finished(*stage))
+			return true;
+	return false;
+}
+
 static void
 check_stages(Check *check)
 {
-	bool any_finished = false;
-
 	vec_foreach (stage, &check->run->stages)
 	{
 		host_check_interrupts();
-		if (!stage_is_finished(*stage))
-			continue;
-		any_finished = true;
-		check->detector->check_stage(check, *stage);
+		if (stage_is_finished(*stage))
+			check->detector->check_stage(check, *stage);
 	}
-	if (!any_finished)
-		check->not_run = "noFinishedStage";
 }
 
 static void
@@ -56,6 +59,8 @@ run_check(Check *check)
 		check->not_run = "incompleteRun";
 	else if (detector->needs_whole_run && run_has_gaps(check->run))
 		check->not_run = "lostEvents";
+	else if (detector->scope == SCOPE_STAGE && !has_finished_stage(check->run))
+		check->not_run = "noFinishedStage";
 	else if (detector->check_stage)
 		check_stages(check);
 	else if (detector->check_execution)

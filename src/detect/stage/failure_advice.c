@@ -32,13 +32,16 @@ static const KnownCause causes[] = {
 	{{"No space left on device"},
 	 "A local disk filled up: shuffle and spill less, or give the nodes more disk",
 	 NULL},
-	{{"OutOfMemoryError"}, "Memory ran out: give each task less data", NULL},
+	{{"OutOfMemoryError", "RetryOOM"}, "Memory ran out: give each task less data", NULL},
 	{{"failed the maximum allowable number of times"},
 	 "Shuffle output kept being lost: find out why executors die, or raise",
 	 "spark.stage.maxConsecutiveAttempts"},
 	{{"preempted", "decommission"},
 	 "The cluster took executors away: use nodes that are not preempted, or keep shuffle output "
 	 "off them",
+	 NULL},
+	{{"code 137", "code is 137", "code: 137"},
+	 "An executor was killed, which is most often for using too much memory: see its node's log",
 	 NULL},
 	{{"FetchFailed", "ExecutorLostFailure"},
 	 "An executor was lost or could not be reached: see its log and its node's for why",
@@ -86,12 +89,10 @@ failure_advise(const Check *check, Finding *finding, FailureSigns signs)
 }
 
 const char *
-failure_name(Arena *arena, const Failure *failure)
+failure_name(const Failure *failure)
 {
 	if (failure->class_name)
 		return failure->class_name;
-	if (failure->reason && failure->loss_reason)
-		return text_format(arena, "%s: %s", failure->reason, failure->loss_reason);
 	return failure->reason ? failure->reason : "an unknown error";
 }
 

@@ -15,7 +15,7 @@ extern FailureSigns signs_in_failure(const Failure *failure);
 extern void failure_advise(const Check *check, Finding *finding, FailureSigns signs);
 
 /* Its class, or else its reason. Never its message, which may hold data. */
-extern const char *failure_name(Arena *arena, const Failure *failure);
+extern const char *failure_name(const Failure *failure);
 
 /* Whether its stage id was tried again, and completed in the end. */
 static inline bool

@@ -91,7 +91,7 @@ report_waste(Check *check, const Stage *stage, Waste waste)
 	advise(finding, "Retries threw away %s that ran for %s in all%s%s.",
 		   format_count(check->arena, (double) waste.attempts, "attempt"),
 		   format_duration(check->arena, finding->value), failure ? ", most often after " : "",
-		   failure ? failure_name(check->arena, failure) : "");
+		   failure ? failure_name(failure) : "");
 	failure_advise(check, finding, signs_in_failure(failure));
 }
 

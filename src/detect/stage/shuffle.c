@@ -3,14 +3,22 @@
 #include "detect/registry.h"
 #include "detect/stage/sizing.h"
 
+/* Tasks that waited for less than this share of their time hardly did. */
+#define NOTABLE_WAIT_SHARE 0.01
+
 enum
 {
 	MIN_BYTES,
+	NO_WAIT_MIN_BYTES,
 	STAGE_FLOOR_PCT
 };
 
 static const Threshold thresholds[] = {
 	[MIN_BYTES] = {"min_bytes", {50 * MIB}, 0, "Shuffle bytes read above which it fires."},
+	[NO_WAIT_MIN_BYTES] = {"no_wait_min_bytes",
+						   {GIB},
+						   0,
+						   "The same if its tasks hardly waited for them."},
 	[STAGE_FLOOR_PCT] = STAGE_FLOOR("stage_floor_pct"),
 	{0},
 };
@@ -32,11 +40,14 @@ static void
 check_stage(Check *check, const Stage *stage)
 {
 	double bytes = (double) stage->sums.shuffle_read_bytes;
+	bool waited = ratio((double) stage->sums.fetch_wait_time,
+						(double) stage->sums.executor_run_time) >= NOTABLE_WAIT_SHARE;
 	Arena *arena = check->arena;
 	Finding *finding;
 	Sizing sizing;
 
 	if (bytes <= threshold(check, MIN_BYTES) ||
+		(!waited && bytes <= threshold(check, NO_WAIT_MIN_BYTES)) ||
 		stage_is_short(check, stage, threshold(check, STAGE_FLOOR_PCT)))
 		return;
 	finding = report_stage(check, stage, "shuffleReadBytes", bytes);
@@ -63,8 +74,12 @@ const Detector shuffle_detector = {
 	.order = 20,
 	.fix_effort = "config",
 	.thresholds = thresholds,
+	.depends_on = &partition_sizing_detector,
+	.yields_to = &partition_sizing_detector,
 	.meaning = "A stage read a large shuffle.",
-	.fires_when = "It read more than min_bytes of shuffle data.",
+	.fires_when = "It read more than min_bytes of shuffle data, and either more than "
+				  "no_wait_min_bytes or its tasks spent 1% of their time waiting for it. A "
+				  "partitionSizing finding on the stage replaces it.",
 	.estimate = "The time its tasks waited for blocks, at most what the bytes take at 125 MB/s per "
 				"executor. Reading local disks and deserializing are not counted. "
 				"In the replay each task loses its own wait.",

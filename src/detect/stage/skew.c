@@ -94,6 +94,20 @@ tail_of(const Check *check, const Stage *stage)
 	return tail;
 }
 
+/* In bytes or in rows, whichever is the more uneven. */
+static const char *
+volume_in_words(Arena *arena, const Stage *stage)
+{
+	Quantiles bytes = tasks_quantiles(arena, &stage->kept, task_bytes_read);
+	Quantiles rows = tasks_quantiles(arena, &stage->kept, task_records_read);
+
+	if ((double) rows.max / (1 + rows.p50) > (double) bytes.max / (1 + bytes.p50))
+		return text_format(arena, "%s (median %.0f)", format_count(arena, (double) rows.max, "row"),
+						   rows.p50);
+	return text_format(arena, "%s (median %s)", format_bytes(arena, (double) bytes.max),
+					   format_bytes(arena, bytes.p50));
+}
+
 static void
 check_stage(Check *check, const Stage *stage)
 {
@@ -114,12 +128,9 @@ check_stage(Check *check, const Stage *stage)
 	evidence_text(finding->evidence, "cause", "data");
 	evidence_number(finding->evidence, "data_ratio", round_to(stage->tail->data_ratio, 1));
 
-	advise(finding, "%s of %" PRId64 " read %s and took up to %s, against a median of %s.",
+	advise(finding, "%s of %" PRId64 " read up to %s and took up to %s (median %s).",
 		   format_count(arena, (double) stage->tail->tasks, "task"), stage->task_count,
-		   isnan(stage->tail->data_ratio)
-			   ? "nearly all the data"
-			   : text_format(arena, "%.1fx the usual data", stage->tail->data_ratio),
-		   format_duration(arena, (double) stage->task_duration.max),
+		   volume_in_words(arena, stage), format_duration(arena, (double) stage->task_duration.max),
 		   format_duration(arena, stage->task_duration.p50));
 	skew_fix_advise(finding, SEEN_AS_DATA_TAIL);
 }

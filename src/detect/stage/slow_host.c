@@ -3,6 +3,7 @@
 #include "detect/evidence.h"
 #include "detect/registry.h"
 #include "detect/stage/steps.h"
+#include "detect/stage/warm_up.h"
 #include "detect/stage/workers.h"
 
 /* It takes this many executors to have a median that one can stand out from. */
@@ -129,7 +130,7 @@ check_host_pace(Check *check, const Stage *stage, Standings *hosts)
 			(slowest == NULL || host->value > slowest->value) && host->tasks > 1 &&
 			standing_typical_ratio(hosts, host) >= threshold(check, RATIO_WARN))
 			slowest = host;
-	if (slowest == NULL)
+	if (slowest == NULL || tail_is_warm_up(check->arena, stage))
 		return false;
 	finding = report_host(check, stage, slowest, "hostMeanRatio",
 						  round_to(slowest->value / hosts->median, 1));
@@ -244,7 +245,7 @@ check_stage(Check *check, const Stage *stage)
 		const Standing *top =
 			executors.workers.count >= MIN_PEERS ? outlying_executor(check, &executors) : NULL;
 
-		if (top)
+		if (top && !(dimension == DIMENSION_TASK_TIME && tail_is_warm_up(scratch, stage)))
 			report_executor(check, stage, &executors, top);
 	}
 	arena_destroy(scratch);

@@ -204,8 +204,9 @@ check_stage(Check *check, const Stage *stage)
 	add_evidence(check, finding);
 	culprit = spill_operators_describe(finding);
 
-	advise(finding, "Tasks spilled %s of memory (%s on disk)%s%s.",
-		   format_bytes(arena, finding->value), format_bytes(arena, disk_bytes),
+	advise(finding, "Tasks spilled %s of memory%s%s%s.", format_bytes(arena, finding->value),
+		   disk_bytes > 0 ? text_format(arena, " (%s on disk)", format_bytes(arena, disk_bytes))
+						  : "",
 		   culprit ? " in " : "", culprit ? culprit : "");
 	if (stage->spill_class == SPILL_SKEW)
 		advise(finding, "Only a few of them did, so even out their data before adding memory.");

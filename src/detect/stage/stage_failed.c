@@ -80,6 +80,20 @@ was_cancelled(const Stage *stage)
 		   text_contains(stage->failure_reason, " cancelled");
 }
 
+/* When the first stage failed for good of its own accord. What is cancelled later follows from it.
+ */
+static int64_t
+first_failure_time(const Run *run)
+{
+	int64_t time = INT64_MAX;
+
+	vec_foreach (stage, &run->stages)
+		if ((*stage)->status == STAGE_FAILED && !stage_was_recovered(*stage) &&
+			!is_bystander(run, *stage) && !was_cancelled(*stage))
+			time = smaller(time, (*stage)->completed_at);
+	return time;
+}
+
 static bool
 failed_for_good(const Stage *stage, const Task *task)
 {
@@ -95,7 +109,7 @@ advise_on_failure(const Check *check, Finding *finding, const IntMap *signs)
 		stage->failure_groups.count > 0 ? stage->failure_groups.items[0].failure : NULL;
 
 	advise(finding, "The stage failed%s%s%s.", failure ? " with " : "",
-		   failure ? failure_name(check->arena, failure) : "",
+		   failure ? failure_name(failure) : "",
 		   stage_was_recovered(stage) ? ", and completed when Spark ran it again" : "");
 	failure_advise(check, finding,
 				   known_or(map_get(signs, stage->stage_id), 0) | signs_in_failure(failure));
@@ -128,6 +142,7 @@ static void
 check_run(Check *check)
 {
 	IntMap signs = signs_by_stage(check->run);
+	int64_t failing_since = first_failure_time(check->run);
 
 	vec_foreach (logical, &check->run->logical_stages)
 	{
@@ -141,7 +156,8 @@ check_run(Check *check)
 				last_failed = *stage;
 				failed_attempts++;
 			}
-		if (last_failed)
+		if (last_failed &&
+			!(was_cancelled(last_failed) && last_failed->completed_at >= failing_since))
 			report_failure(check, last_failed, failed_attempts, &signs);
 	}
 }

@@ -4,6 +4,7 @@
 #include "detect/registry.h"
 #include "detect/stage/sizing.h"
 #include "detect/stage/tail.h"
+#include "detect/stage/warm_up.h"
 
 /* Tasks quicker than this, or with less to read, gain nothing from being divided. */
 #define WORTH_SPLITTING_MS 1000
@@ -42,10 +43,18 @@ static const Threshold thresholds[] = {
 	{0},
 };
 
+/* Of the executors that ran it; or of all, in a cluster of fixed size that was already whole. */
 static double
 slots_of(const Check *check, const Stage *stage)
 {
-	return (double) stage->stage_cores / (double) check->run->task_cpus;
+	const Run *run = check->run;
+	bool all_were_held = !conf_is_true(&run->conf, "spark.dynamicAllocation.enabled") &&
+						 run->executors.count > 0 &&
+						 run->totals.peak_executors == (int64_t) run->executors.count &&
+						 vec_last(&run->executors)->added_at <= stage->submitted_at;
+
+	return fmax((double) stage->stage_cores / (double) run->task_cpus,
+				all_were_held ? run->totals.total_slots : 0);
 }
 
 static Finding *
@@ -92,11 +101,10 @@ check_parallelism(Check *check, const Stage *stage)
 	finding = report_shape(check, stage, "lowParallelism", "pRatio", round_to(tasks / slots, 2));
 	price_idle_slots(check, finding, slots - tasks, (double) stage->duration_ms);
 	finding->fix = fix_parallelism(check->run, stage);
-	advise(finding, "Only %s ran for %s where there were %s. To use them all, %s.",
+	advise(finding, "Only %s ran for %s where there were %s. To spread the work, %s.",
 		   format_count(check->arena, tasks, "task"),
 		   format_duration(check->arena, (double) stage->duration_ms),
-		   format_count(check->arena, fmax(slots, check->run->totals.total_slots), "slot"),
-		   step_more_tasks(check, finding));
+		   format_count(check->arena, slots, "slot"), step_more_tasks(check, finding));
 }
 
 /* What comes from a shuffle is input too, and a file's own overhead is no explosion. */
@@ -129,7 +137,7 @@ check_long_task(Check *check, const Stage *stage)
 	if (!(share > threshold(check, STAGE_SHARE_MIN)) || longest < WORTH_SPLITTING_MS ||
 		!(ratio(longest, stage->task_duration.p50) > threshold(check, SKEW_WARN)) ||
 		stage_is_short(check, stage, threshold(check, TASK_STAGE_SKEW_FLOOR_PCT)) ||
-		tail_is_reported(check, stage))
+		tail_is_reported(check, stage) || tail_is_warm_up(check->arena, stage))
 		return;
 	finding = report_shape(check, stage, "taskStageSkew", "taskStageSkew", round_to(share, 2));
 	price_idle_slots(check, finding, fmin(slots_of(check, stage), (double) stage->task_count) - 1,
@@ -157,13 +165,15 @@ const Detector stage_shape_detector = {
 	.fix_effort = "code",
 	.rules = (const char *const[]){"lowParallelism", "dataExplosion", "taskStageSkew", NULL},
 	.thresholds = thresholds,
+	.depends_on = &partition_sizing_detector,
+	.yields_to = &partition_sizing_detector,
 	.meaning = "A stage has too few tasks for its cores, writes far more than it reads, or is held "
 			   "open by one task.",
-	.fires_when =
-		"lowParallelism: under p_ratio_max tasks per slot, in a stage that ran mostly alone and "
-		"has enough work to divide. dataExplosion: output above oi_ratio_max times what it read. "
-		"taskStageSkew: one task over skew_warn times the median fills more than stage_share_min "
-		"of the stage, and neither skew nor straggler reports it.",
+	.fires_when = "lowParallelism: under p_ratio_max tasks per slot, in a stage that ran mostly "
+				  "alone and has enough work to divide. dataExplosion: output above oi_ratio_max "
+				  "times what it read. taskStageSkew: one task over skew_warn times the median "
+				  "fills more than stage_share_min of the stage, and neither skew nor straggler "
+				  "reports it. A partitionSizing finding on the stage replaces these.",
 	.estimate = "The core time left idle, or the extra bytes written. "
 				"For lowParallelism the replay spreads the work over the slots.",
 	.what_to_do = "Give the stage more partitions, look for the join that multiplies rows, or "

@@ -49,6 +49,9 @@ advise_on_length(const Check *check, Finding *finding)
 	else if (stage->task_active_ms < stage->duration_ms / 2 && stage_is_whole(stage))
 		advise(finding, "For most of that time none of them ran: it waited for executors, or "
 						"behind other stages.");
+	else if (stage->tail_replay_recovery_ms >= (double) stage->duration_ms / 4)
+		advise(finding, "A few slow tasks held it open for %s of that, so start with them.",
+			   format_duration(check->arena, stage->tail_replay_recovery_ms));
 	else if (unused_share(check->run, stage) == 0)
 		advise(finding,
 			   "It had a task for every slot, so only less work or more cores will shorten it.");

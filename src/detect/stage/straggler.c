@@ -7,6 +7,7 @@
 #include "detect/stage/skew_fix.h"
 #include "detect/stage/steps.h"
 #include "detect/stage/tail.h"
+#include "detect/stage/warm_up.h"
 
 enum
 {
@@ -16,7 +17,8 @@ enum
 	WARN_PCT,
 	CRIT_PCT,
 	FLOOR_PCT_WARN,
-	FLOOR_PCT_CRIT
+	FLOOR_PCT_CRIT,
+	MIN_EXCESS_MS
 };
 
 static const Threshold thresholds[] = {
@@ -45,6 +47,10 @@ static const Threshold thresholds[] = {
 						{CRITICAL_SHARE},
 						0,
 						"Fraction of the run from which a tail is critical."},
+	[MIN_EXCESS_MS] = {"min_excess_ms",
+					   {1000},
+					   0,
+					   "Time by which the longest task must exceed the median, in ms."},
 	{0},
 };
 
@@ -111,10 +117,16 @@ sign_in_counts(const Check *check, const Stage *stage)
 static Sign
 sign_of(const Check *check, const Stage *stage, const Tail *tail)
 {
-	Sign sign = sign_in_counts(check, stage);
+	Sign sign;
 
+	if ((double) stage->task_duration.max - stage->task_duration.p50 <
+		threshold(check, MIN_EXCESS_MS))
+		return (Sign){0};
+	sign = sign_in_counts(check, stage);
 	if (sign.metric == NULL && tail->is_marked)
-		return (Sign){tail->metric, round_to(tail->ratio, 1), "ratio", tail->confidence};
+		sign = (Sign){tail->metric, round_to(tail->ratio, 1), "ratio", tail->confidence};
+	if (sign.metric && tail->cause != CAUSE_DATA && tail_is_warm_up(check->arena, stage))
+		return (Sign){0};
 	return sign;
 }
 
@@ -123,7 +135,8 @@ tail_is_reported(const Check *check, const Stage *stage)
 {
 	Tail tail = tail_of(check, stage);
 
-	return sign_of(check_of(check, &straggler_detector), stage, &tail).metric != NULL;
+	return tail_is_skew(&tail) ||
+		   sign_of(check_of(check, &straggler_detector), stage, &tail).metric != NULL;
 }
 
 static void
@@ -242,7 +255,8 @@ const Detector straggler_detector = {
 	.meaning = "A few tasks ran far longer than the rest, for a reason other than skewed data.",
 	.fires_when = "More than share_warn of the tasks take over four times the median, or Spark "
 				  "launched speculative copies, or the tail passes skew's test of length and cost. "
-				  "A stage has this or skew, never both.",
+				  "It must be min_excess_ms long, and more than executors warming up. A stage has "
+				  "this or skew, never both.",
 	.estimate =
 		"As for skew: a slow task that started early hides behind the others and saves little. "
 		"The replay leaves the time that data explains, and a slow first wave.",

@@ -36,13 +36,12 @@ tail_is_skew(const Tail *tail)
 	return tail->is_marked && tail->cause == CAUSE_DATA;
 }
 
-/* Whether fixing the tail, in each pass of its loop, would recover that fraction of the run. */
+/* Whether fixing the tail, in every pass if it is in a loop, recovers that fraction of the run. */
 static inline bool
 tail_reaches_share(const Check *check, const Stage *stage, const Estimate *estimate,
 				   double fraction)
 {
-	double ms = isnan(estimate->wall_clock_high_ms) ? estimate->raw_waste.value
-													: estimate->wall_clock_high_ms;
+	double ms = stage_has_window(stage) ? estimate->wall_clock_high_ms : estimate->raw_waste.value;
 
 	return reaches_share(check, ms * stage_loop_factor(check, stage), fraction);
 }

@@ -4,6 +4,8 @@
 #include "detect/registry.h"
 #include "detect/stage/sizing.h"
 
+#define LISTING_TASKS_KEY "spark.sql.sources.parallelPartitionDiscovery.parallelism"
+
 #define MERGE_FACTOR 10
 
 /* Assumed for a task when the log does not show what launching it cost. */
@@ -56,11 +58,27 @@ merging_estimate(const Check *check, const Stage *stage, double tasks_gone)
 								is_measured ? METHOD_MEASURED : METHOD_MODELED);
 }
 
+/* A reader that is being opened lists its directories with a task for each. */
+static bool
+lists_files(const Stage *stage)
+{
+	Str stack = str_of(stage->details);
+	Str top;
+
+	return stage->reads == READS_OTHER && !is_known(stage->sql_execution_id) &&
+		   str_split(&stack, '\n', &top) && str_find(top, "DataFrameReader.");
+}
+
 static const char *
 step_merge(Finding *finding)
 {
 	Sizing sizing;
 
+	if (lists_files(finding->stage))
+	{
+		remedy_decrease(finding, LISTING_TASKS_KEY);
+		return "they list files, so read fewer directories or lower " LISTING_TASKS_KEY;
+	}
 	if (finding->stage->reads == READS_INPUT)
 		return "compact the input into larger files, or coalesce after reading it";
 	if (finding->stage->reads == READS_OTHER)
@@ -89,8 +107,7 @@ check_stage(Check *check, const Stage *stage)
 	finding->fix = fix_stage(check->arena, stage, (Change){.merge_into = as_integer(target)});
 	evidence_text(finding->evidence, "reads", reads_name(stage->reads));
 	advise(finding, "%.0f tasks took a median of only %s each. Merge them into about %.0f: %s.",
-		   tasks, format_duration(check->arena, stage->task_duration.p50), target,
-		   step_merge(finding));
+		   tasks, format_duration(check->arena, finding->value), target, step_merge(finding));
 }
 
 const Detector tiny_task_detector = {
