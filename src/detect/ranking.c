@@ -112,5 +112,10 @@ rank_findings(Diagnosis *diagnosis)
 	order(arena, &kept);
 	diagnosis->findings = kept;
 	diagnosis->expected_saving_ms = replay_joint_saving_ms(diagnosis->replay, &fixes);
+
+	/* A schedule can come out worse for a further fix, which one is free to leave out. */
+	vec_foreach (finding, &kept)
+		if ((*finding)->expected_saving_ms > diagnosis->expected_saving_ms)
+			diagnosis->expected_saving_ms = (*finding)->expected_saving_ms;
 	diagnosis->replay_error_pct = replay_error_pct(diagnosis->replay);
 }

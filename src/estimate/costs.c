@@ -7,28 +7,37 @@
 #define SHUFFLED_ROW_MS 100e-6
 #define SHUFFLED_BYTE_MS 4e-6
 
-/* Starting and finishing a task takes the driver and the executor this long, at the median. */
+static double
+disk_ms(int64_t bytes)
+{
+	return MS_PER_SECOND * (double) bytes / SPILL_BYTES_PER_SECOND;
+}
+
+/*
+ * The log shows a task's time outside its run time, and its time opening shuffle files. What it
+ * sets up within its run time it does not show: that is between nothing and the quickest task's
+ * run, and of the same order as the rest, so the middle of that range is taken.
+ */
 double
 task_fixed_cost_ms(const Stage *stage)
 {
-	double outside_ms = 0;
-	double quickest_ms = INFINITY;
+	const TaskSums *sums = &stage->sums;
+	double tasks = fmax(1, (double) stage->task_count);
+	double outside_ms = fmax(0, (double) sums->task_time_ms - (double) sums->executor_run_time);
+	double opening_ms =
+		fmax(0, (double) sums->shuffle_write_time - disk_ms(sums->shuffle_write_bytes));
+	double quickest_ms = outside_ms / tasks;
 
-	vec_foreach (each, &stage->kept)
-	{
-		const Task *task = *each;
-
-		outside_ms += fmax(0, (double) task_duration(task) - (double) task->run_time);
-		quickest_ms = fmin(quickest_ms, (double) task->run_time);
-	}
-	outside_ms = fmax(0, ratio(outside_ms, (double) stage->kept.count));
-	return outside_ms + fmin(quickest_ms, outside_ms) / 2;
+	vec_foreach (task, &stage->kept)
+		if ((double) (*task)->run_time < quickest_ms)
+			quickest_ms = (double) (*task)->run_time;
+	return (outside_ms + opening_ms) / tasks + quickest_ms / 2;
 }
 
 double
 spill_cost_ms(const Task *task)
 {
-	return 2 * (double) task->disk_spilled / SPILL_BYTES_PER_SECOND * MS_PER_SECOND;
+	return 2 * disk_ms(task->disk_spilled);
 }
 
 double

@@ -258,6 +258,8 @@ change_apply(const Run *run, Arena *arena, const Change *change, const Work *wor
 		split_turns(&rework, split_into);
 	*changed = *work;
 	changed->turns = rework.turns;
+	if (rework.turns.count > work->turns.count && run_scales_itself(run))
+		changed->slots_asked_for = (int64_t) rework.turns.count;
 	if (change->executors_at > 0)
 		changed->executors_at = ticks_since_start(run, change->executors_at);
 	return changed;

@@ -106,6 +106,7 @@ part_saving_ms(Replay *replay, const Part *part, const int64_t *nodes, size_t co
 		const Work *work = replay->graph.nodes.items[nodes[i]].work;
 		const Change *change = replay->changes[work->stage->position];
 
+		replay->effort_left -= (int64_t) work->turns.count;
 		replay->changed[work->stage->position] =
 			change_apply(replay->run, replay->scratch, change, work);
 	}

@@ -15,6 +15,12 @@ typedef struct Capacity
 
 extern Capacity capacity_of(const Run *run);
 
+static inline bool
+run_scales_itself(const Run *run)
+{
+	return conf_is_true(&run->conf, "spark.dynamicAllocation.enabled");
+}
+
 /*
  * The replay counts microseconds from the start of the run. Timestamps further than a few decades
  * from it are drawn in, so that no arithmetic on them can overflow.

@@ -8,6 +8,7 @@
 #include "estimate/replay_schedule.h"
 
 #include "base/queue.h"
+#include "estimate/estimate.h"
 
 /* Every launch looks at each pool, so further ones share these. */
 #define MAX_POOLS 32
@@ -18,7 +19,8 @@ typedef enum Happening
 	TURN_ENDS,
 	UNAWAITED_TURN_ENDS,
 	NODE_STARTS,
-	STAGE_OFFERS
+	STAGE_OFFERS,
+	EXECUTORS_ARRIVE
 } Happening;
 
 typedef struct NodeState
@@ -53,6 +55,7 @@ struct Scheduler
 	int32_t nodes_left;
 	int64_t running;
 	int64_t slots;
+	int64_t extra_slots_to; /* the slots that dynamic allocation has been made to give */
 	size_t next_step;
 	int64_t anchor; /* the latest observed moment to which the executors' timeline was set */
 	int64_t ahead;	/* how far that timeline is ahead of the replay's clock */
@@ -168,6 +171,8 @@ start_stage(Scheduler *scheduler, int64_t number)
 		scheduler->anchor = work->executors_at;
 		scheduler->ahead = work->executors_at - scheduler->now;
 	}
+	if (work->slots_asked_for > 0)
+		expect(scheduler, scheduler->now + ticks_of(EXECUTOR_STARTUP_MS), EXECUTORS_ARRIVE, number);
 	for (size_t i = 0; i < work->turns.count; i++)
 		state->unfinished += work->turns.items[i].awaited;
 	if (state->unfinished == 0)
@@ -201,6 +206,9 @@ take_event(Scheduler *scheduler, Keyed event)
 		start_stage(scheduler, number);
 	else if (kind == STAGE_OFFERS)
 		offer_turns(scheduler, state);
+	else if (kind == EXECUTORS_ARRIVE)
+		scheduler->extra_slots_to = smaller(
+			larger(scheduler->extra_slots_to, work->slots_asked_for), scheduler->capacity->peak);
 	else
 	{
 		scheduler->running--;
@@ -251,7 +259,8 @@ fill_slots(Scheduler *scheduler)
 {
 	Pool *pool;
 
-	while (scheduler->running < scheduler->slots && (pool = neediest_pool(scheduler)))
+	while (scheduler->running < larger(scheduler->slots, scheduler->extra_slots_to) &&
+		   (pool = neediest_pool(scheduler)))
 		launch_turn(scheduler, pool);
 	scheduler->played.most_busy = larger(scheduler->played.most_busy, scheduler->running);
 }
@@ -264,7 +273,7 @@ begin_part(Scheduler *scheduler, const Part *part, const Scenario *scenario)
 	scheduler->now = scheduler->end = part->origin;
 	scheduler->nodes_left = part->count;
 	scheduler->events.count = 0;
-	scheduler->running = scheduler->slots = scheduler->ahead = 0;
+	scheduler->running = scheduler->slots = scheduler->extra_slots_to = scheduler->ahead = 0;
 	scheduler->anchor = UNKNOWN;
 	scheduler->next_step =
 		steps_find(&scheduler->capacity->steps, scheduler->graph->nodes.items[part->first].start);
@@ -309,7 +318,8 @@ scheduler_play(Scheduler *scheduler, const Part *part, const Scenario *scenario)
 			scheduler->now = events->items[0].key;
 			take_event(scheduler, queue_pop(events));
 		}
-		fill_slots(scheduler);
+		if (events->count == 0 || events->items[0].key > scheduler->now)
+			fill_slots(scheduler);
 	}
 	scheduler->played.length = scheduler->end - part->origin;
 	return scheduler->played;

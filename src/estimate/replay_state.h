@@ -13,14 +13,14 @@ struct Replay
 	Graph graph;
 	Scheduler *scheduler;
 	KeyedVec active_before; /* each start of Totals.active, and the active ms before it */
-	int64_t effort_left; /* for the savings of single findings */
+	int64_t effort_left;	/* for the savings of single findings */
 
 	/* Empty between calls. */
 	Arena *scratch;
 	Change **changes; /* these two by Stage.position */
 	const Work **changed;
 
-	int64_t *lengths_at_peak; /* by part; NULL until another cluster is tried */
+	Played *played_at_peak; /* by part; NULL until another cluster is tried */
 };
 
 #endif

@@ -49,13 +49,22 @@ launched_ms(const Stage *stage, const Task *attempt)
 	return (uint32_t) (ms < 0 ? 0 : ms < LONGEST_TURN_MS ? ms : LONGEST_TURN_MS);
 }
 
+/* A whole wave is launched within a millisecond, and there the task ids tell the order. */
 static Keyed *
 launch_order(const Stage *stage, Arena *scratch)
 {
 	Keyed *order = arena_array(scratch, Keyed, stage->attempts.count);
+	int64_t first_id = INT64_MAX;
 
+	vec_foreach (attempt, &stage->attempts)
+		first_id = smaller(first_id, attempt->task_id);
 	for (size_t i = 0; i < stage->attempts.count; i++)
-		order[i] = (Keyed){launched_ms(stage, &stage->attempts.items[i]), (int64_t) i};
+	{
+		const Task *attempt = &stage->attempts.items[i];
+		uint16_t rank = (uint16_t) ((uint64_t) attempt->task_id - (uint64_t) first_id);
+
+		order[i] = (Keyed){(int64_t) launched_ms(stage, attempt) << 16 | rank, (int64_t) i};
+	}
 	sort_keyed(scratch, order, stage->attempts.count);
 	return order;
 }
@@ -101,8 +110,8 @@ work_of(const Run *run, const Stage *stage, Arena *scratch)
 		host_check_interrupts();
 		work.turn_of[order[i].value] = turn;
 		work.turns.items[turn].ms += (float) ms;
-		if (work.turns.items[turn].awaited && (double) order[i].key + ms > last_finish_ms)
-			last_finish_ms = (double) order[i].key + ms;
+		if (work.turns.items[turn].awaited)
+			last_finish_ms = fmax(last_finish_ms, launched_ms(stage, attempt) + ms);
 	}
 	work.executors_at = work.start;
 	last_finish = work.start + ticks_of(last_finish_ms);

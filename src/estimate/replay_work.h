@@ -24,10 +24,11 @@ typedef struct Work
 	const Stage *stage;
 	int64_t start; /* times are in ticks */
 	int64_t end;
-	int64_t executors_at; /* the observed moment whose executors it starts on */
-	int64_t lead_in;	  /* from its submission until it takes a slot that is free */
-	int64_t launch_delay; /* the mean, from a slot being free until its next task starts there */
-	int64_t lead_out;	  /* from its last turn until it completes */
+	int64_t executors_at;	 /* the observed moment whose executors it starts on */
+	int64_t slots_asked_for; /* of dynamic allocation, beyond what the observed stage did */
+	int64_t lead_in;		 /* from its submission until it takes a slot that is free */
+	int64_t launch_delay;	 /* the mean, from a slot being free until its next task starts there */
+	int64_t lead_out;		 /* from its last turn until it completes */
 	Turns turns;
 	uint32_t *turn_of; /* for each of the stage's attempts */
 	int pool;

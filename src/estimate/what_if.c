@@ -24,10 +24,10 @@ play_at_peak(Replay *replay)
 {
 	Scenario scenario = {.slots = replay->capacity.peak};
 
-	replay->lengths_at_peak = arena_array(replay->run->arena, int64_t, replay->graph.parts.count);
+	replay->played_at_peak = arena_array(replay->run->arena, Played, replay->graph.parts.count);
 	for (size_t i = 0; i < replay->graph.parts.count; i++)
-		replay->lengths_at_peak[i] =
-			scheduler_play(replay->scheduler, &replay->graph.parts.items[i], &scenario).length;
+		replay->played_at_peak[i] =
+			scheduler_play(replay->scheduler, &replay->graph.parts.items[i], &scenario);
 }
 
 WhatIf
@@ -36,21 +36,25 @@ replay_what_if(Replay *replay, int64_t slots)
 	const Run *run = replay->run;
 	const Capacity *capacity = &replay->capacity;
 	Scenario scenario = {.slots = smaller(slots, MAX_SLOTS)};
-	bool dynamic = conf_is_true(&run->conf, "spark.dynamicAllocation.enabled");
+	bool dynamic = run_scales_itself(run);
 	WhatIf result = {slots, as_double(run->run_ms), NAN};
 	int64_t counted_until = 0;
 	int64_t peak = dynamic ? smaller(scenario.slots, capacity->peak) : scenario.slots;
+	int64_t run_end = ticks_of(result.predicted_ms);
+	double busy_hours = fmin(run->totals.busy_core_ms / MS_PER_HOUR, run->totals.core_hours);
 	double slot_ms = 0;
 
 	if (slots <= 0 || run->compacted || isnan(replay_error_pct(replay)))
 		return (WhatIf){slots, NAN, NAN};
-	if (!replay->lengths_at_peak)
+	if (!replay->played_at_peak)
 		play_at_peak(replay);
 	for (size_t i = 0; i < replay->graph.parts.count; i++)
 	{
 		const Part *part = &replay->graph.parts.items[i];
-		Played played = scheduler_play(replay->scheduler, part, &scenario);
-		double longer_ms = fmax(ticks_to_ms(played.length - replay->lengths_at_peak[i]),
+		Played played = scenario.slots == capacity->peak
+							? replay->played_at_peak[i]
+							: scheduler_play(replay->scheduler, part, &scenario);
+		double longer_ms = fmax(ticks_to_ms(played.length - replay->played_at_peak[i].length),
 								ticks_to_ms(part->origin - part->end));
 
 		/* Dynamic allocation asks for no more slots than it has tasks for. */
@@ -64,11 +68,12 @@ replay_what_if(Replay *replay, int64_t slots)
 				   longer_ms * (double) played.most_slots;
 		counted_until = larger(counted_until, part->end);
 	}
-	slot_ms += held_ms(capacity, peak, counted_until, ticks_of((double) run->run_ms));
+	slot_ms += held_ms(capacity, peak, counted_until, run_end);
 	result.predicted_ms = fmax(0, result.predicted_ms);
-	result.core_hours = run->totals.core_hours *
-						ratio(fmax(0, slot_ms),
-							  held_ms(capacity, capacity->peak, 0, ticks_of((double) run->run_ms)));
+	result.core_hours =
+		run->totals.core_hours * ratio(slot_ms, held_ms(capacity, capacity->peak, 0, run_end));
+	if (result.core_hours < busy_hours)
+		result.core_hours = busy_hours;
 	return result;
 }
 

@@ -5,9 +5,6 @@
 #include "detect/registry.h"
 #include "model/secrets.h"
 
-/* What starting an executor is assumed to take. */
-#define EXECUTOR_STARTUP_MS 15000
-
 /* Removals this near the end, once all jobs are done, are the application shutting down. */
 #define SHUTDOWN_MS 10000
 

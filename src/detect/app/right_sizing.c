@@ -124,7 +124,7 @@ advise_size(const Run *run, Finding *finding, const Size *size)
 	bool by_executors = run->totals.peak_executors > 1;
 
 	advise(finding,
-		   "With %s in place of %" PRId64 ", the run would take %s instead of %s and hold %.0f%% "
+		   "With %s in place of %" PRId64 ", the run would take about %s (now %s) and hold %.0f%% "
 		   "less core time.",
 		   by_executors ? format_count(arena, (double) size->executors, "executor")
 						: format_count(arena, (double) size->cores, "core"),

@@ -61,30 +61,34 @@ advise_limits(Finding *finding, const Execution *execution, const PlanNode *node
 			   "underestimated the size, so run ANALYZE TABLE or hint a merge join.");
 }
 
-static void
-add_task_time(Fix *fix, const Run *run, const IntVec *stage_ids, double ms)
-{
-	Change change = {.added_share = ratio(ms, sum_stages(run, stage_ids).task_time_ms)};
-
-	vec_foreach (stage_id, stage_ids)
-		fix_add_stage_id(fix, run, *stage_id, change);
-}
-
-/* The driver's work goes, and the stages that made and joined the table shuffle it instead. */
+/*
+ * The driver's work goes. The joining stages read the table from a shuffle, whose writing costs
+ * what collecting it did, and their own rows make the whole trip.
+ */
 static Fix *
 fix_broadcast(const Run *run, const Finding *finding, const PlanNode *node, double driver_ms)
 {
-	double shuffle_ms =
+	double table_ms =
 		shuffle_cost_ms(as_double(node_metric(node, "number of output rows")), finding->value);
 	const PlanNode *join = node->parent;
 	Fix *fix = fix_create(run->arena);
+	StageList stages = {0};
 
+	fix_add_driver_time(fix, finding->execution, driver_ms);
 	while (node_is(join, WRAPPER_KINDS))
 		join = join->parent;
-	fix_add_driver_time(fix, finding->execution, driver_ms);
-	add_task_time(fix, run, &finding->stage_ids, shuffle_ms);
 	if (join)
-		add_task_time(fix, run, &join->stage_ids, shuffle_ms);
+		run_collect_stages(run, &join->stage_ids, &stages);
+	vec_foreach (stage, &stages)
+	{
+		const TaskSums *sums = &(*stage)->sums;
+		double own_ms =
+			shuffle_cost_ms((double) sums->input_records + (double) sums->shuffle_read_records,
+							(double) sums->input_bytes + (double) sums->shuffle_read_bytes);
+		double added_ms = table_ms / (double) stages.count + 2 * own_ms;
+
+		fix_add(fix, *stage, (Change){.added_share = ratio(added_ms, (double) sums->task_time_ms)});
+	}
 	return fix;
 }
 
@@ -142,7 +146,7 @@ const Detector over_broadcast_detector = {
 	.estimate =
 		"At most the time that the driver logged for building and sending it, or else its "
 		"size at 125 MB/s. "
-		"The replay counts that while no stage ran, less the cost of shuffling the table instead.",
+		"The replay counts that while no stage ran, less the cost of shuffling both sides instead.",
 	.what_to_do = "Remove the broadcast hint, lower the limit that allowed it, or refresh the "
 				  "statistics that made it look small.",
 	.check_execution = check_execution,

@@ -7,6 +7,9 @@
 /* Tasks that use less of a CPU than this are waiting. */
 #define IDLE_CPU_SHARE 0.01
 
+/* Waves that are at least this full are not worth dividing anew. */
+#define FULL_WAVES_SHARE 0.8
+
 enum
 {
 	INFO_MIN
@@ -38,6 +41,16 @@ unused_share(const Run *run, const Stage *stage)
 	return used > 1 ? 0 : 1 - used;
 }
 
+/* Slots stood empty throughout, or in a last wave that is much of the stage. */
+static bool
+left_slots_empty(const Run *run, const Stage *stage)
+{
+	double waves =
+		ratio((double) larger(stage->task_count, stage->planned_tasks), run->totals.total_slots);
+
+	return unused_share(run, stage) != 0 || waves < FULL_WAVES_SHARE * ceil(waves);
+}
+
 static void
 advise_on_length(const Check *check, Finding *finding)
 {
@@ -52,7 +65,7 @@ advise_on_length(const Check *check, Finding *finding)
 	else if (stage->tail_replay_recovery_ms >= (double) stage->duration_ms / 4)
 		advise(finding, "A few slow tasks held it open for %s of that, so start with them.",
 			   format_duration(check->arena, stage->tail_replay_recovery_ms));
-	else if (unused_share(check->run, stage) == 0)
+	else if (!left_slots_empty(check->run, stage))
 		advise(finding,
 			   "It had a task for every slot, so only less work or more cores will shorten it.");
 	else
@@ -73,8 +86,9 @@ check_stage(Check *check, const Stage *stage)
 	finding = report_stage(check, stage, "stageDurationMinutes", round_to(minutes, 1));
 	finding->severity = SEVERITY_INFO;
 	finding->estimate = estimate_claim_in_ms(check->estimator, claim, METHOD_MODELED);
-	finding->fix =
-		waits_outside_spark(stage) ? fix_create(check->arena) : fix_parallelism(check->run, stage);
+	finding->fix = waits_outside_spark(stage) || !left_slots_empty(check->run, stage)
+					   ? fix_create(check->arena)
+					   : fix_parallelism(check->run, stage);
 	evidence_text(finding->evidence, "reads", reads_name(stage->reads));
 	advise(finding, "The stage took %s with %s.",
 		   format_duration(check->arena, (double) stage->duration_ms),

@@ -6,7 +6,9 @@
 
 #define LISTING_TASKS_KEY "spark.sql.sources.parallelPartitionDiscovery.parallelism"
 
+/* Merging leaves at most a tenth of the tasks, and fewer until each has this much to do. */
 #define MERGE_FACTOR 10
+#define MERGED_TASK_MS 2000
 
 /* Assumed for a task when the log does not show what launching it cost. */
 #define TASK_OVERHEAD_MS 50
@@ -87,6 +89,17 @@ step_merge(Finding *finding)
 	return step_fewer_partitions(finding, &sizing);
 }
 
+/* Whole waves, since merging to fewer tasks than slots would leave cores idle. */
+static double
+merged_task_count(const Run *run, const Stage *stage)
+{
+	double slots = fmax(1, ceil(run->totals.total_slots));
+	double tasks = fmin((double) stage->task_count / MERGE_FACTOR,
+						(double) stage->sums.task_time_ms / MERGED_TASK_MS);
+
+	return slots * fmax(1, round_to(tasks / slots, 0));
+}
+
 static void
 check_stage(Check *check, const Stage *stage)
 {
@@ -97,8 +110,7 @@ check_stage(Check *check, const Stage *stage)
 	if (!has_tiny_tasks(check, stage))
 		return;
 
-	/* Merging to fewer tasks than slots would leave cores idle. */
-	target = fmax(fmax(1, round_to(tasks / MERGE_FACTOR, 0)), ceil(check->run->totals.total_slots));
+	target = merged_task_count(check->run, stage);
 	if (2 * target > tasks)
 		return;
 	finding = report_stage(check, stage, "taskDurationP50", round_to(stage->task_duration.p50, 0));
@@ -120,8 +132,9 @@ const Detector tiny_task_detector = {
 	.fires_when =
 		"It has min_tasks tasks and at least two per slot, with a median within max_p50 and a 95th "
 		"percentile within max_p95. In a streaming or interactive run it must also last a minute.",
-	.estimate = "The time that tasks spent outside their run time, for the nine in ten that "
-				"merging removes.",
-	.what_to_do = "Use about a tenth of the partitions, but no fewer than there are slots.",
+	.estimate = "The time outside their run time of the tasks that merging removes. The replay "
+				"also drops their time opening shuffle files and setting up.",
+	.what_to_do = "Use a tenth of the partitions or fewer, so that each task has a few seconds of "
+				  "work, but no fewer than there are slots.",
 	.check_stage = check_stage,
 };
