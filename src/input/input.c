@@ -44,8 +44,10 @@ static void add_archive(Input *input, const Part *part, Stream *stream);
 static bool
 inspect(Input *input, Candidate *candidate)
 {
-	NameKind kind = name_kind(path_base(candidate->part.name));
+	const char *name = path_base(candidate->part.name);
+	NameKind kind = name_kind(name);
 	Stream *stream;
+	const char *format;
 	bool wanted;
 
 	if (kind == NAME_ROLLING_PART)
@@ -56,13 +58,16 @@ inspect(Input *input, Candidate *candidate)
 		add_archive(input, &candidate->part, stream);
 		return false;
 	}
-	if (!input->unsupported_format)
+	format = format_unsupported(stream);
+	if (format && name_is_application(name))
+		format_refuse(candidate->part.name, format);
+	if (format && !input->unsupported_format)
 	{
 		input->unsupported_name = candidate->part.name;
-		input->unsupported_format = format_unsupported(stream);
+		input->unsupported_format = format;
 	}
 	stream_require(stream, STREAM_STEP);
-	wanted = !format_unsupported(stream) && candidate_inspect(candidate, stream_unread(stream));
+	wanted = !format && candidate_inspect(candidate, stream_unread(stream));
 
 	/* What is named as a part is read whatever it holds, so that its faults come to light. */
 	wanted |= kind != NAME_OTHER && (stream->produced > 0 || stream->decoding->truncated);

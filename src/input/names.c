@@ -87,6 +87,13 @@ name_parse_rolling(const char *name, RollingName *rolling)
 }
 
 bool
+name_is_application(const char *name)
+{
+	return text_starts_with(name, "application_") || text_starts_with(name, "app-") ||
+		   text_starts_with(name, "local-") || text_starts_with(name, "spark-");
+}
+
+bool
 is_rolling_folder(const char *path)
 {
 	return text_starts_with(path_base(path), "eventlog_v2_");

@@ -34,6 +34,9 @@ extern NameKind name_kind(const char *name);
 /* False unless it is a NAME_ROLLING_PART. */
 extern bool name_parse_rolling(const char *name, RollingName *rolling);
 
+/* Whether it starts like the id that a cluster manager gives an application. */
+extern bool name_is_application(const char *name);
+
 extern bool is_rolling_folder(const char *path);
 
 #endif

@@ -190,7 +190,7 @@ zeros_after_the_data_lose_nothing(void **state)
 static void
 damage_between_blocks_is_an_error(void **state)
 {
-	for (size_t i = 0; i < array_length(encoders); i++)
+	for (volatile size_t i = 0; i < array_length(encoders); i++)
 	{
 		Str half = encoders[i](reading_arena, numbered_lines(25), BLOCK_SIZE);
 
