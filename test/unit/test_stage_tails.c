@@ -20,7 +20,7 @@
 	{                                                                                              \
 		.executor = (worker), .count = (n), .ms = (time), __VA_ARGS__                              \
 	}
-#define THREE_HOSTS .app = {.executors = 3}
+#define THREE_HOSTS .app = {.executors = 3, .cores = 4}
 
 static void
 skew(void **state)
@@ -161,6 +161,11 @@ slow_hosts(void **state)
 		 THREE_HOSTS},
 		{"multiDim 2.5", {ON(1, 10, 1000), ON(2, 11, 1000), ON(3, 2, 2500)}, THREE_HOSTS},
 
+		/* A host that never gets quicker is not warming up. */
+		{"hostMeanRatio 3.5 -> =speculation",
+		 {ON(1, 7, 1000), ON(2, 7, 1000), ON(3, 2, 3500)},
+		 THREE_HOSTS},
+
 		/* One long task is not a slow host. */
 		{"clean", {ON(1, 5, 1000), ON(2, 5, 1000), ON(3, 4, 1000), ON(3, 1, 20000)}, THREE_HOSTS},
 
@@ -184,6 +189,10 @@ outlying_executors(void **state)
 		 THREE_HOSTS,
 		 .evidence = "dimension=taskTime"},
 		{"clean", {ON(1, 10, 1000), ON(2, 10, 1000), ON(3, 10, 1329)}, THREE_HOSTS},
+
+		{"clean",
+		 {ON(1, 10, 1000), ON(2, 10, 1000), ON(3, 10, 1900)},
+		 .app = {.executors = 3, .cores = 10}},
 
 		/* The gap is 4.58 standard errors, which chance allows for an alpha under 0.000041. */
 		{"multiDim 1.5",

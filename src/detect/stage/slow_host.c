@@ -163,6 +163,16 @@ check_host_load(Check *check, const Stage *stage, const Standings *hosts)
 	}
 }
 
+/* An executor that ran one wave of tasks ran only its slowest, so it must stand out more. */
+static double
+ratio_needed(const Check *check, Dimension dimension, const Standing *executor)
+{
+	double cores = as_double(check->run->executors.items[executor->worker].cores);
+	bool one_wave = executor->tasks * (double) check->run->task_cpus <= cores;
+
+	return threshold(check, dimension == DIMENSION_TASK_TIME && one_wave ? RATIO_WARN : RATIO_MIN);
+}
+
 /* The largest of many executors always tops the median, so it must do so by more than chance. */
 static const Standing *
 outlying_executor(const Check *check, Standings *executors)
@@ -178,7 +188,8 @@ outlying_executor(const Check *check, Standings *executors)
 							? executor->value >= threshold(check, FLOOR_MS)
 							: executor->total >= threshold(check, FLOOR_BYTES);
 
-		if (is_large && ratio(executor->value, executors->median) >= threshold(check, RATIO_MIN) &&
+		if (is_large &&
+			ratio(executor->value, executors->median) >= ratio_needed(check, dimension, executor) &&
 			(top == NULL || executor->value > top->value) &&
 			(dimension == DIMENSION_STORAGE || standing_score(executors, executor) >= limit))
 			top = executor;

@@ -161,6 +161,17 @@ add_evidence(Finding *finding, const Tail *tail)
 	}
 }
 
+static bool
+tail_was_serializing(const Stage *stage)
+{
+	double ms = 0;
+
+	vec_foreach (task, &stage->kept)
+		if ((double) task_duration(*task) > TAIL_FACTOR * stage->task_duration.p50)
+			ms += (*task)->serialization_time;
+	return stage->tail && ms >= stage->tail->excess_ms / 2;
+}
+
 /* The CPU time that Spark logs leaves out Python workers. */
 static void
 advise_on_cpu(Finding *finding)
@@ -168,7 +179,10 @@ advise_on_cpu(Finding *finding)
 	const Stage *stage = finding->stage;
 	double cpu_pct = stage->tail && !stage->runs_python ? stage->tail->cpu_pct : NAN;
 
-	if (cpu_pct < 50)
+	if (tail_was_serializing(stage))
+		advise(finding, "The time went on loading the task or packing its result: ship smaller "
+						"jars, closures and results, or keep executors that are already warm.");
+	else if (cpu_pct < 50)
 		advise(finding,
 			   "The time went on waiting (%.0f%% CPU): look for a slow external call, storage read "
 			   "or lock.",

@@ -4,24 +4,55 @@
 #define LONGEST_WARM_UP_MS 3000
 #define SLOW_START_FACTOR 2
 
+/* Of a task's time, on loading its code and data. */
+#define LOADING_SHARE 0.05
+
 /* Of the tail's extra time. */
 #define WARM_UP_SHARE 0.75
 
-/* By executor: the position in stage->kept of the task that finished first on it. */
-static IntMap
-first_finishers(Arena *arena, const Stage *stage)
+/* By executor. */
+typedef struct Starts
 {
-	IntMap firsts = {0};
+	IntMap first;	  /* the position in stage->kept of the task that finished first on it */
+	IntMap recovered; /* set if it also ran a task at the usual pace */
+} Starts;
+
+static bool
+is_slow(const Stage *stage, const Task *task)
+{
+	return (double) task_duration(task) > SLOW_START_FACTOR * stage->task_duration.p50;
+}
+
+static Starts
+starts_of(Arena *arena, const Stage *stage)
+{
+	Starts starts = {0};
 
 	for (size_t i = 0; i < stage->kept.count; i++)
 	{
 		const Task *task = stage->kept.items[i];
-		int64_t *first = task_is_timed(task) ? map_slot(arena, &firsts, task->executor) : NULL;
+		int64_t *first;
 
-		if (first && (!is_known(*first) || task->finish < stage->kept.items[*first]->finish))
+		if (!task_is_timed(task))
+			continue;
+		first = map_slot(arena, &starts.first, task->executor);
+		if (!is_known(*first) || task->finish < stage->kept.items[*first]->finish)
 			*first = (int64_t) i;
+		if (!is_slow(stage, task))
+			*map_slot(arena, &starts.recovered, task->executor) = true;
 	}
-	return firsts;
+	return starts;
+}
+
+/* An executor that neither was loading nor got quicker is just slow. */
+static bool
+was_warming_up(const Stage *stage, const Starts *starts, const Task *task)
+{
+	const Task *first = stage->kept.items[map_get(&starts->first, task->executor)];
+
+	return task->launch < first->finish && is_slow(stage, first) &&
+		   (is_known(map_get(&starts->recovered, task->executor)) ||
+			first->serialization_time >= LOADING_SHARE * (double) task_duration(first));
 }
 
 bool
@@ -30,23 +61,19 @@ tail_is_warm_up(Arena *arena, const Stage *stage)
 	double median = stage->task_duration.p50;
 	double warm_up_ms = 0;
 	Arena *scratch;
-	IntMap firsts;
+	Starts starts;
 
 	if (stage->tail == NULL)
 		return false;
 	scratch = arena_child(arena);
-	firsts = first_finishers(scratch, stage);
+	starts = starts_of(scratch, stage);
 	host_check_interrupts();
 	vec_foreach (task, &stage->kept)
 	{
 		double ms = (double) task_duration(*task);
-		const Task *first;
 
-		if (ms <= TAIL_FACTOR * median || ms - median > LONGEST_WARM_UP_MS)
-			continue;
-		first = stage->kept.items[map_get(&firsts, (*task)->executor)];
-		if ((*task)->launch < first->finish &&
-			(double) task_duration(first) > SLOW_START_FACTOR * median)
+		if (ms > TAIL_FACTOR * median && ms - median <= LONGEST_WARM_UP_MS &&
+			was_warming_up(stage, &starts, *task))
 			warm_up_ms += ms - median;
 	}
 	arena_destroy(scratch);
