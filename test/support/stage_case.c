@@ -35,7 +35,7 @@ stage_case_log(const StageCase *test)
 	else
 		made_job(log, .stages = "2");
 
-	made_stage(log, .id = STAGE_ID);
+	made_stage(log, .id = STAGE_ID, .name = test->name);
 	for (size_t i = 0; i < STAGE_CASE_GROUPS && test->tasks[i].ms > 0; i++)
 	{
 		made_tasks_with(log, test->tasks[i]);

@@ -14,6 +14,7 @@ typedef struct StageCase
 	MadeApp app;					   /* default: one executor of 100 cores */
 	int64_t run_ms;					   /* default: the run ends with the stage */
 	const char *plan;				   /* in which the stage is 2, and reads from 0 and 1 */
+	const char *name;
 	const char *failure;
 	const char *thresholds;
 	const char *evidence; /* "key=value" of the first finding; "key=" if it must be absent */

@@ -76,12 +76,25 @@ price_idle_slots(const Check *check, Finding *finding, double slots, double ms)
 		(RawWaste){fmax(0, slots) * ms * (double) check->run->task_cpus, WASTE_CORE_MS, true});
 }
 
+/* An action that wants a few rows reads one partition on purpose. */
+static bool
+takes_few_rows(const Stage *stage)
+{
+	static const char *const actions[] = {"show at ", "showString at ", "take at ",
+										  "head at ", "first at ",		"isEmpty at "};
+
+	for (size_t i = 0; i < array_length(actions); i++)
+		if (text_starts_with(stage->name, actions[i]))
+			return stage->reads != READS_SHUFFLE && stage->sums.shuffle_write_bytes == 0;
+	return false;
+}
+
 static bool
 is_worth_splitting(const Stage *stage)
 {
 	const TaskSums *sums = &stage->sums;
 
-	return stage->task_duration.max >= WORTH_SPLITTING_MS &&
+	return !takes_few_rows(stage) && stage->task_duration.max >= WORTH_SPLITTING_MS &&
 		   (saturating_add(sums->input_bytes, sums->shuffle_read_bytes) >= WORTH_SPLITTING_BYTES ||
 			saturating_add(sums->input_records, sums->shuffle_read_records) >=
 				WORTH_SPLITTING_RECORDS);

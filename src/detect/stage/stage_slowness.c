@@ -10,6 +10,9 @@
 /* Waves that are at least this full are not worth dividing anew. */
 #define FULL_WAVES_SHARE 0.8
 
+/* Tasks that fill less of their slots than this are too coarse to pack well. */
+#define WELL_PACKED_SHARE 0.8
+
 enum
 {
 	INFO_MIN
@@ -37,8 +40,12 @@ unused_share(const Run *run, const Stage *stage)
 {
 	double used =
 		ratio((double) larger(stage->task_count, stage->planned_tasks), run->totals.total_slots);
+	double filled = ratio((double) stage->sums.task_time_ms,
+						  (double) stage->task_active_ms * (double) stage->peak_concurrent_tasks);
 
-	return used > 1 ? 0 : 1 - used;
+	if (!(used >= 1))
+		return 1 - used;
+	return filled < WELL_PACKED_SHARE ? 1 - filled : 0;
 }
 
 /* Slots stood empty throughout, or in a last wave that is much of the stage. */
@@ -66,8 +73,7 @@ advise_on_length(const Check *check, Finding *finding)
 		advise(finding, "A few slow tasks held it open for %s of that, so start with them.",
 			   format_duration(check->arena, stage->tail_replay_recovery_ms));
 	else if (!left_slots_empty(check->run, stage))
-		advise(finding,
-			   "It had a task for every slot, so only less work or more cores will shorten it.");
+		advise(finding, "It kept its slots busy, so only less work or more cores will shorten it.");
 	else
 		advise(finding, "To spread the work, %s.", step_more_tasks(check, finding));
 }
@@ -106,7 +112,7 @@ const Detector stage_slowness_detector = {
 	.yields_to = &slow_host_detector,
 	.meaning = "A stage ran for a long time.",
 	.fires_when = "It lasts info_min minutes and has no slowHost finding.",
-	.estimate = "The time its tasks ran, times the share of the slots that it had no task for. A "
+	.estimate = "The time its tasks ran, times the share of the slots that it left unused. A "
 				"stage that only waited on something outside Spark claims nothing. "
 				"The replay spreads the work over the slots, as far as its rows allow.",
 	.what_to_do =
