@@ -198,7 +198,7 @@ drop_emptied(Rework *rework)
 	rework->turns.count = count;
 }
 
-/* Neighbours are joined, so a slow task stays slow. */
+/* They are dealt out like cards: a slow task stays slow, and a slow wave is shared. */
 static void
 merge_turns(Rework *rework, size_t into)
 {
@@ -210,7 +210,7 @@ merge_turns(Rework *rework, size_t into)
 
 	for (size_t i = 0; i < rework->turns.count; i++)
 		if (rework->turns.items[i].awaited)
-			merged[seen++ * into / count].ms += rework->turns.items[i].ms;
+			merged[seen++ % into].ms += rework->turns.items[i].ms;
 	for (size_t i = 0; i < into; i++)
 		merged[i] = (Turn){.ms = (float) fmax(0, merged[i].ms - removed_ms), .awaited = true};
 	rework->turns = (Turns){merged, into};
