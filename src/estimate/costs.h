@@ -7,7 +7,7 @@
 /* What one of the stage's tasks costs however few rows it has. */
 extern double task_fixed_cost_ms(const Stage *stage);
 
-/* Of writing the task's spill and reading it back. */
+/* Of sorting the task's spill, writing it and merging it back. */
 extern double spill_cost_ms(const Task *task);
 
 /* Of writing so much to a shuffle, and again of reading it. The bytes are uncompressed. */

@@ -273,5 +273,10 @@ double
 scan_time_ms(const PlanNode *scan)
 {
 	/* Other engines log a metric of that name in other units. */
-	return text_is(scan->op, "Scan") ? as_double(node_metric(scan, "scan time")) : NAN;
+	if (!text_is(scan->op, "Scan"))
+		return NAN;
+
+	/* Spark cuts each reading down to whole ms, which loses half of one for each file it opens. */
+	return as_double(node_metric(scan, "scan time")) +
+		   metric_or_zero(scan, "number of files read") / 2;
 }

@@ -81,12 +81,13 @@ each_task_loses_its_own_waste(void **state)
 								 .ms = 10000,
 								 .gc_ms = 3000,
 								 .fetch_wait_ms = 500,
+								 .input_records = 1000000,
 								 .memory_spilled = 100 * MB,
 								 .disk_spilled = 100 * MB});
 
 	assert_near(finding_of(diagnosis_of(run, NULL), "gc", NULL)->expected_saving_ms, 3000);
 	assert_near(change_saves(run, (Change){.without_fetch_wait = true}), 500);
-	assert_near(change_saves(run, (Change){.without_spill = true}), 1000);
+	assert_near(change_saves(run, (Change){.without_spill = true}), 500 + 400);
 }
 
 static void
@@ -161,7 +162,7 @@ splitting_needs_rows_and_time(void **state)
 	assert_near(splitting_saves(300, 1000000), 0);
 }
 
-/* Each task spent 10 ms outside its run time, and is taken to have spent 5 more within it. */
+/* Each task spent 10 ms outside its run time, and is taken to have spent 2.5 more within it. */
 static void
 merged_tasks_take_their_fixed_cost_along(void **state)
 {
@@ -169,7 +170,7 @@ merged_tasks_take_their_fixed_cost_along(void **state)
 						 {.count = 4, .at = 100, .ms = 100, .run_ms = 90},
 						 {.count = 4, .at = 200, .ms = 100, .run_ms = 90});
 
-	assert_near(change_saves(run, (Change){.merge_into = 4}), 2 * 15);
+	assert_near(change_saves(run, (Change){.merge_into = 4}), 2 * 12.5);
 }
 
 static void

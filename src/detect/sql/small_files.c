@@ -72,16 +72,13 @@ report_read(Check *check, const Execution *execution, const PlanNode *scan, File
 	Finding *finding = report_files(check, execution, scan, "read", files);
 	const char *relation = relation_quote(check->arena, scan);
 	double opening_share = FILE_OPEN_BYTES / (FILE_OPEN_BYTES + files.average_bytes);
-
-	/* Other engines log a metric of that name in other units. */
-	int64_t scan_ms = text_is(scan->op, "Scan") ? node_metric(scan, "scan time") : UNKNOWN;
+	double scan_ms = scan_time_ms(scan);
 
 	/* Spark packs files into tasks by the same reckoning, so that share of the tasks goes too. */
-	price_files(
-		check, finding,
-		opening_share * sum_stages(check->run, &finding->stage_ids).launch_ms +
-			(is_known(scan_ms) ? opening_share * (double) scan_ms : files.count * FILE_OPEN_MS),
-		opening_share, UNKNOWN);
+	price_files(check, finding,
+				opening_share * sum_stages(check->run, &finding->stage_ids).launch_ms +
+					(isnan(scan_ms) ? files.count * FILE_OPEN_MS : opening_share * scan_ms),
+				opening_share, UNKNOWN);
 	evidence_text(finding->evidence, "relation", relation);
 	advise(finding, "The scan of %s opened %s of %s on average.", relation ? relation : "its input",
 		   format_count(check->arena, files.count, "file"),
