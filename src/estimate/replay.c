@@ -41,12 +41,12 @@ replay_create(const Run *run)
 	replay->changed = arena_array(run->arena, const Work *, run->stages.count);
 	replay->effort_left = EFFORT_ALLOWED;
 	replay->active_before = sum_active_time(run);
-	vec_foreach (part, &replay->graph.parts)
+	replay->unchanged = arena_array(run->arena, Played, replay->graph.parts.count);
+	for (size_t i = 0; i < replay->graph.parts.count; i++)
 	{
-		Played played = scheduler_play(replay->scheduler, part, &(Scenario){0});
-
-		part->replayed = played.length;
-		replay->effort_left += REPLAYS_ALLOWED * played.effort;
+		replay->unchanged[i] =
+			scheduler_play(replay->scheduler, &replay->graph.parts.items[i], &(Scenario){0});
+		replay->effort_left += REPLAYS_ALLOWED * replay->unchanged[i].effort;
 	}
 	return replay;
 }
@@ -57,6 +57,12 @@ observed_ms(const Part *part)
 	return ticks_to_ms(part->end - part->origin);
 }
 
+static double
+replayed_ms(const Replay *replay, const Part *part)
+{
+	return ticks_to_ms(replay->unchanged[part - replay->graph.parts.items].length);
+}
+
 double
 replay_error_pct(const Replay *replay)
 {
@@ -65,7 +71,7 @@ replay_error_pct(const Replay *replay)
 	if (replay->graph.parts.count == 0)
 		return NAN;
 	vec_foreach (part, &replay->graph.parts)
-		error_ms += ticks_to_ms(part->replayed) - observed_ms(part);
+		error_ms += replayed_ms(replay, part) - observed_ms(part);
 	return 100 * ratio(fabs(error_ms), as_double(replay->run->run_ms));
 }
 
@@ -119,7 +125,7 @@ part_saving_ms(Replay *replay, const Part *part, const int64_t *nodes, size_t co
 		replay->changes[position] = NULL;
 		replay->changed[position] = NULL;
 	}
-	return fmin(ticks_to_ms(part->replayed - played.length), observed_ms(part));
+	return fmin(replayed_ms(replay, part) - ticks_to_ms(played.length), observed_ms(part));
 }
 
 /* For how long some stage had been running by then. */
@@ -175,7 +181,7 @@ replay_joint_saving_ms(Replay *replay, const FixList *fixes)
 		while (end < nodes.count && nodes.items[end] < part->first + part->count)
 			end++;
 		saving_ms += part_saving_ms(replay, part, &nodes.items[first], end - first);
-		error_ms += fabs(ticks_to_ms(part->replayed) - observed_ms(part));
+		error_ms += fabs(replayed_ms(replay, part) - observed_ms(part));
 		length_ms += observed_ms(part);
 	}
 	arena_reset(replay->scratch);

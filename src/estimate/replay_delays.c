@@ -6,7 +6,7 @@
  */
 #include "estimate/replay_delays.h"
 
-#include "base/queue.h"
+#include "base/agenda.h"
 
 typedef struct Progress
 {
@@ -21,37 +21,47 @@ typedef struct Sweep
 	const Graph *graph;
 	const Capacity *capacity;
 	Progress *progress; /* by node */
-	KeyedVec launches;	/* each stage's next, and its node */
-	KeyedVec slots;		/* when they are free, and how many */
+	Agenda launches;	/* each stage's next, and its node */
+	Agenda slots;		/* when they are free, and how many */
 	int64_t slot_count;
 	size_t step;
 } Sweep;
 
-/* Takes the slots that are free first, and returns when the last of them is. */
-static int64_t
+/* The slots that are free first go. */
+static void
 take_slots(Sweep *sweep, int64_t count)
 {
-	int64_t free_at = 0;
-
 	sweep->slot_count -= count;
 	while (count > 0)
 	{
-		Keyed *first = &sweep->slots.items[0];
-		int64_t taken = smaller(count, first->value);
+		Keyed first = agenda_take(&sweep->slots);
 
-		free_at = first->key;
-		count -= taken;
-		first->value -= taken;
-		if (first->value == 0)
-			queue_pop(&sweep->slots);
+		if (first.value > count)
+			agenda_add(sweep->arena, &sweep->slots, (Keyed){first.key, first.value - count});
+		count -= first.value;
 	}
-	return free_at;
+}
+
+/* Holds the slot that is free first until then, and returns when it was free. */
+static int64_t
+use_slot(Sweep *sweep, int64_t until)
+{
+	Keyed first = agenda_first(&sweep->slots);
+
+	if (first.value > 1)
+	{
+		agenda_replace_first(&sweep->slots, (Keyed){first.key, first.value - 1});
+		agenda_add(sweep->arena, &sweep->slots, (Keyed){until, 1});
+	}
+	else
+		agenda_replace_first(&sweep->slots, (Keyed){until, 1});
+	return first.key;
 }
 
 static void
 give_slots(Sweep *sweep, int64_t free_at, int64_t count)
 {
-	queue_push(sweep->arena, &sweep->slots, (Keyed){free_at, count});
+	agenda_add(sweep->arena, &sweep->slots, (Keyed){free_at, count});
 	sweep->slot_count += count;
 }
 
@@ -76,7 +86,7 @@ static bool
 had_free_slot(Sweep *sweep, int64_t time)
 {
 	follow_capacity(sweep, time);
-	return sweep->slot_count > 0 && sweep->slots.items[0].key <= time;
+	return agenda_next_key(&sweep->slots) <= time;
 }
 
 static int64_t
@@ -97,8 +107,7 @@ launch_turn(Sweep *sweep, Work *work, Progress *progress)
 	follow_capacity(sweep, time);
 	if (sweep->slot_count == 0)
 		give_slots(sweep, time, 1);
-	free_at = take_slots(sweep, 1);
-	give_slots(sweep, time + ticks_of(turn->ms), 1);
+	free_at = use_slot(sweep, time + ticks_of(turn->ms));
 	if (turn->awaited)
 	{
 		progress->delays += (double) (time - larger(free_at, work->start + work->lead_in));
@@ -111,16 +120,17 @@ measure_part(Sweep *sweep, const Part *part)
 {
 	const Node *nodes = sweep->graph->nodes.items;
 
-	sweep->slots.count = 0;
+	agenda_clear(&sweep->slots);
+	agenda_clear(&sweep->launches);
 	sweep->slot_count = 0;
 	sweep->step = steps_find(&sweep->capacity->steps, part->origin);
 	for (int32_t i = part->first; i < part->first + part->count; i++)
 		if (nodes[i].work && nodes[i].work->turns.count > 0)
-			queue_push(sweep->arena, &sweep->launches, (Keyed){launch_time(nodes[i].work, 0), i});
-	while (sweep->launches.count > 0)
+			agenda_add(sweep->arena, &sweep->launches, (Keyed){launch_time(nodes[i].work, 0), i});
+	while (agenda_next_key(&sweep->launches) < INT64_MAX)
 	{
-		int64_t node = queue_pop(&sweep->launches).value;
-		int64_t others = sweep->launches.count > 0 ? sweep->launches.items[0].key : INT64_MAX;
+		int64_t node = agenda_take(&sweep->launches).value;
+		int64_t others = agenda_next_key(&sweep->launches);
 		Work *work = nodes[node].work;
 		Progress *progress = &sweep->progress[node];
 
@@ -130,7 +140,7 @@ measure_part(Sweep *sweep, const Part *part)
 			launch_turn(sweep, work, progress);
 		} while (progress->next < work->turns.count && launch_time(work, progress->next) <= others);
 		if (progress->next < work->turns.count)
-			queue_push(sweep->arena, &sweep->launches,
+			agenda_add(sweep->arena, &sweep->launches,
 					   (Keyed){launch_time(work, progress->next), node});
 		else if (progress->awaited > 0)
 			work->launch_delay = (int64_t) (progress->delays / (double) progress->awaited);

@@ -34,7 +34,6 @@ typedef struct Part
 	int32_t count;
 	int64_t origin; /* when the last of the earlier nodes ended */
 	int64_t end;
-	int64_t replayed; /* its length when replayed unchanged */
 	bool has_stage;
 } Part;
 

@@ -7,13 +7,13 @@
  */
 #include "estimate/replay_schedule.h"
 
+#include "base/agenda.h"
 #include "base/queue.h"
 #include "estimate/estimate.h"
 
 /* Every launch looks at each pool, so further ones share these. */
 #define MAX_POOLS 32
 
-/* In the order in which they are taken at equal times. */
 typedef enum Happening
 {
 	TURN_ENDS,
@@ -46,7 +46,7 @@ struct Scheduler
 	NodeState *states;
 	Pool pools[MAX_POOLS];
 	int pool_count;
-	KeyedVec events;
+	Agenda events;
 
 	const Scenario *scenario;
 	Played played;
@@ -106,7 +106,7 @@ slots_resized(const Capacity *capacity, int64_t observed, int64_t peak)
 static void
 expect(Scheduler *scheduler, int64_t time, Happening kind, int64_t node)
 {
-	queue_push(scheduler->arena, &scheduler->events,
+	agenda_add(scheduler->arena, &scheduler->events,
 			   (Keyed){smaller(time, END_OF_TIME), (int64_t) kind << 32 | node});
 }
 
@@ -272,7 +272,7 @@ begin_part(Scheduler *scheduler, const Part *part, const Scenario *scenario)
 	scheduler->played = (Played){0};
 	scheduler->now = scheduler->end = part->origin;
 	scheduler->nodes_left = part->count;
-	scheduler->events.count = 0;
+	agenda_clear(&scheduler->events);
 	scheduler->running = scheduler->slots = scheduler->extra_slots_to = scheduler->ahead = 0;
 	scheduler->anchor = UNKNOWN;
 	scheduler->next_step =
@@ -300,7 +300,7 @@ begin_part(Scheduler *scheduler, const Part *part, const Scenario *scenario)
 Played
 scheduler_play(Scheduler *scheduler, const Part *part, const Scenario *scenario)
 {
-	KeyedVec *events = &scheduler->events;
+	Agenda *events = &scheduler->events;
 
 	begin_part(scheduler, part, scenario);
 	while (scheduler->nodes_left > 0)
@@ -308,17 +308,17 @@ scheduler_play(Scheduler *scheduler, const Part *part, const Scenario *scenario)
 		int64_t step_time = next_step_time(scheduler);
 
 		host_check_interrupts();
-		if (events->count == 0 || step_time <= events->items[0].key)
+		if (step_time <= agenda_next_key(events))
 		{
 			scheduler->now = larger(scheduler->now, step_time);
 			take_step(scheduler);
 		}
 		else
 		{
-			scheduler->now = events->items[0].key;
-			take_event(scheduler, queue_pop(events));
+			scheduler->now = agenda_next_key(events);
+			take_event(scheduler, agenda_take(events));
 		}
-		if (events->count == 0 || events->items[0].key > scheduler->now)
+		if (agenda_next_key(events) > scheduler->now)
 			fill_slots(scheduler);
 	}
 	scheduler->played.length = scheduler->end - part->origin;

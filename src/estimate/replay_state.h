@@ -12,6 +12,7 @@ struct Replay
 	Capacity capacity;
 	Graph graph;
 	Scheduler *scheduler;
+	Played *unchanged;		/* by part */
 	KeyedVec active_before; /* each start of Totals.active, and the active ms before it */
 	int64_t effort_left;	/* for the savings of single findings */
 

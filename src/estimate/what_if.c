@@ -19,15 +19,34 @@ held_ms(const Capacity *capacity, int64_t peak, int64_t start, int64_t end)
 	return ms;
 }
 
-static void
-play_at_peak(Replay *replay)
+/* What other sizes are compared with. It differs from the run only if executors were removed. */
+static Played *
+play_at_peak(const Replay *replay)
 {
+	const KeyedVec *steps = &replay->capacity.steps;
 	Scenario scenario = {.slots = replay->capacity.peak};
+	Played *played = arena_array(replay->run->arena, Played, replay->graph.parts.count);
+	bool shrinks = false;
 
-	replay->played_at_peak = arena_array(replay->run->arena, Played, replay->graph.parts.count);
+	for (size_t i = 1; i < steps->count; i++)
+		shrinks |= steps->items[i].value < steps->items[i - 1].value;
 	for (size_t i = 0; i < replay->graph.parts.count; i++)
-		replay->played_at_peak[i] =
-			scheduler_play(replay->scheduler, &replay->graph.parts.items[i], &scenario);
+		played[i] =
+			shrinks ? scheduler_play(replay->scheduler, &replay->graph.parts.items[i], &scenario)
+					: replay->unchanged[i];
+	return played;
+}
+
+/* Slots that a part never used can go with no effect on it. */
+static Played
+play_on(const Replay *replay, size_t part, int64_t slots)
+{
+	Played at_peak = replay->played_at_peak[part];
+
+	if (at_peak.most_busy <= slots && slots <= replay->capacity.peak)
+		return at_peak;
+	return scheduler_play(replay->scheduler, &replay->graph.parts.items[part],
+						  &(Scenario){.slots = slots});
 }
 
 WhatIf
@@ -35,11 +54,11 @@ replay_what_if(Replay *replay, int64_t slots)
 {
 	const Run *run = replay->run;
 	const Capacity *capacity = &replay->capacity;
-	Scenario scenario = {.slots = smaller(slots, MAX_SLOTS)};
+	int64_t tried = smaller(slots, MAX_SLOTS);
 	bool dynamic = run_scales_itself(run);
 	WhatIf result = {slots, as_double(run->run_ms), NAN};
 	int64_t counted_until = 0;
-	int64_t peak = dynamic ? smaller(scenario.slots, capacity->peak) : scenario.slots;
+	int64_t peak = dynamic ? smaller(tried, capacity->peak) : tried;
 	int64_t run_end = ticks_of(result.predicted_ms);
 	double busy_hours = fmin(run->totals.busy_core_ms / MS_PER_HOUR, run->totals.core_hours);
 	double slot_ms = 0;
@@ -47,18 +66,16 @@ replay_what_if(Replay *replay, int64_t slots)
 	if (slots <= 0 || run->compacted || isnan(replay_error_pct(replay)))
 		return (WhatIf){slots, NAN, NAN};
 	if (!replay->played_at_peak)
-		play_at_peak(replay);
+		replay->played_at_peak = play_at_peak(replay);
 	for (size_t i = 0; i < replay->graph.parts.count; i++)
 	{
 		const Part *part = &replay->graph.parts.items[i];
-		Played played = scenario.slots == capacity->peak
-							? replay->played_at_peak[i]
-							: scheduler_play(replay->scheduler, part, &scenario);
+		Played played = play_on(replay, i, tried);
 		double longer_ms = fmax(ticks_to_ms(played.length - replay->played_at_peak[i].length),
 								ticks_to_ms(part->origin - part->end));
 
 		/* Dynamic allocation asks for no more slots than it has tasks for. */
-		if (dynamic && scenario.slots > capacity->peak)
+		if (dynamic && tried > capacity->peak)
 		{
 			peak = larger(capacity->peak, played.most_busy);
 			played.most_slots = smaller(played.most_slots, peak);
