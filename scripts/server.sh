@@ -2,7 +2,8 @@
 # A private, throw-away PostgreSQL that runs the uninstalled build.
 #
 # PostgreSQL finds its libraries and extensions relative to its own executable. So a copy of that
-# one file, beside links to the rest, is an installation that we may write to, on any build.
+# one file, beside links to the rest, is an installation that we may write to. Builds that
+# cannot be moved, such as conda's, are pointed at it by settings that came with version 18.
 
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
@@ -132,6 +133,9 @@ create() {
 		--encoding UTF8 --no-locale --no-sync >/dev/null
 	configure listen_addresses= port=5432 "unix_socket_directories=$dir/socket" fsync=off \
 		timezone=UTC "test.logs=$(share "$top/test/logs")" "test.shared_logs=$(share_shared_logs)"
+	(($(pg_major) < 18)) || configure \
+		"extension_control_path=$dir/install$("$PG_CONFIG" --sharedir):\$system" \
+		"dynamic_library_path=$dir/install$("$PG_CONFIG" --pkglibdir):\$libdir"
 	launch "$@"
 	create_database
 	trap - EXIT
