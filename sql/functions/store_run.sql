@@ -1,5 +1,6 @@
 -- requires: tables/runs tables/stages tables/queries tables/findings
--- requires: views/configurations views/call_stacks
+-- requires: views/configurations views/call_stacks functions/delete_runs
+-- requires: functions/jobs/identify_run functions/jobs/rename_run functions/fleet/summarize_run
 CREATE FUNCTION sparkimpact.store_run(
     run sparkimpact.runs,
     new_stages sparkimpact.stages[],
@@ -17,6 +18,7 @@ DECLARE
     given_job CONSTANT text := run.given_job;
     given_labels CONSTANT jsonb := nullif(run.given_labels, '{}');
     stored sparkimpact.runs;
+    summary record;
 BEGIN
     run.ingested_at := now();
 
@@ -27,8 +29,7 @@ BEGIN
 
         run.given_job := coalesce(given_job, stored.given_job);
         run.given_labels := coalesce(given_labels, stored.given_labels, '{}');
-        run.job := coalesce(run.given_job, run.app_name);
-        run.labels := run.given_labels;
+        SELECT * INTO run.job, run.labels FROM sparkimpact.identify_run(run);
         EXIT WHEN stored.run_id IS NOT NULL;
 
         INSERT INTO sparkimpact.runs SELECT (run).* ON CONFLICT (run_id) DO NOTHING;
@@ -44,19 +45,16 @@ BEGIN
                (stored.thresholds, stored.analysis_version, stored.given_job, stored.given_labels)
     THEN
         outcome := 'replaced';
-        DELETE FROM sparkimpact.findings AS f WHERE f.run_id = id;
-        DELETE FROM sparkimpact.queries AS q WHERE q.run_id = id;
-        DELETE FROM sparkimpact.stages AS s WHERE s.run_id = id;
-        DELETE FROM sparkimpact.runs AS r WHERE r.run_id = id;
+        PERFORM sparkimpact.delete_runs(ARRAY[id]);
         INSERT INTO sparkimpact.runs SELECT (run).*;
     ELSE
         -- A shorter copy changes no figure, but its caller may still name the run.
         IF (run.given_job, run.given_labels) IS DISTINCT FROM (stored.given_job, stored.given_labels)
         THEN
-            UPDATE sparkimpact.runs AS r
-            SET given_job = run.given_job, given_labels = run.given_labels,
-                job = run.job, labels = run.labels
-            WHERE r.run_id = id;
+            stored.given_job := run.given_job;
+            stored.given_labels := run.given_labels;
+            SELECT * INTO stored.job, stored.labels FROM sparkimpact.identify_run(stored);
+            PERFORM sparkimpact.rename_run(stored);
         END IF;
         outcome := 'unchanged';
         stored_findings := stored.finding_count;
@@ -69,14 +67,17 @@ BEGIN
     INSERT INTO sparkimpact.queries SELECT * FROM unnest(new_queries);
     INSERT INTO sparkimpact.findings SELECT * FROM unnest(new_findings);
 
+    summary := sparkimpact.summarize_run(run, new_stages, new_findings, new_call_stacks);
+    INSERT INTO sparkimpact.run_facts SELECT (summary.facts).*;
+
     INSERT INTO sparkimpact.configuration_copies (conf_id, added_by, properties)
     SELECT n.conf_id, id, n.properties
     FROM unnest(new_configurations) AS n
     WHERE NOT EXISTS (SELECT FROM sparkimpact.configuration_copies AS c WHERE c.conf_id = n.conf_id);
 
     INSERT INTO sparkimpact.call_stack_copies (stack_id, added_by, frames)
-    SELECT n.stack_id, id, n.frames
-    FROM unnest(new_call_stacks) AS n
+    SELECT DISTINCT ON (n.stack_id) n.stack_id, id, n.frames
+    FROM unnest(new_call_stacks || summary.site_stacks) AS n
     WHERE NOT EXISTS (SELECT FROM sparkimpact.call_stack_copies AS c WHERE c.stack_id = n.stack_id);
 
     stored_findings := run.finding_count;

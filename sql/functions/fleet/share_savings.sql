@@ -1,0 +1,61 @@
+-- requires: tables/runs tables/findings
+CREATE FUNCTION sparkimpact.share_savings(run sparkimpact.runs, findings sparkimpact.findings[])
+RETURNS TABLE (
+    rank integer,
+    core_hours double precision,
+    gib_hours double precision,
+    saving_ms double precision)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+    -- Fixes overlap, so they share what the run gains from all of them at once.
+    WITH timed AS (
+        SELECT f.rank, f.type, f.rule, f.raw_waste_value, f.evidence,
+               f.expected_saving_ms * least(
+                   1, coalesce((run).expected_saving_ms, max(f.expected_saving_ms) OVER ())
+                      / nullif(sum(f.expected_saving_ms) OVER (), 0)) AS ms
+        FROM pg_catalog.unnest(findings) AS f
+    ),
+    -- From here on, figures are shares of all that the run allocated.
+    claimed AS (
+        SELECT t.rank, t.ms,
+               -- No executor is paid for while the run waits for the first.
+               CASE WHEN t.type = 'coldStart' THEN 0 * t.ms
+                    ELSE t.ms / nullif((run).run_ms, 0) END AS shorter,
+               CASE t.type
+                   WHEN 'driverTime' THEN t.raw_waste_value
+                   WHEN 'rightSizing'
+                       THEN (run).core_hours - (t.evidence ->> 'predicted_core_hours')::float8
+               END / nullif((run).core_hours, 0) AS idle,
+               t.rank = min(t.rank) FILTER (WHERE t.type = 'utilization' OR t.rule = 'idleCores')
+                   OVER () AS takes_idle_rest,
+               CASE WHEN t.rule = 'heapOverProvisioned'
+                    THEN t.raw_waste_value / 1024 / 3600 / nullif((run).memory_gb_hours, 0)
+               END AS heap
+        FROM timed AS t
+    ),
+    -- A shorter run already sheds idle capacity. The other findings divide what is left of it.
+    pooled AS (
+        SELECT c.*, coalesce(sum(c.idle) OVER (), 0) AS idle_claimed,
+               greatest(0, (run).idle_core_ms / 3600000 / nullif((run).core_hours, 0)
+                           - coalesce(sum(c.shorter) OVER (), 0)) AS idle_left
+        FROM claimed AS c
+    ),
+    granted AS (
+        SELECT p.rank, p.ms, p.heap,
+               coalesce(p.shorter, p.idle * least(1, p.idle_left / nullif(p.idle_claimed, 0)),
+                        CASE WHEN p.takes_idle_rest THEN greatest(0, p.idle_left - p.idle_claimed) END)
+                   AS share
+        FROM pooled AS p
+    )
+    -- A smaller heap saves memory on the executors that remain.
+    SELECT g.rank,
+           (run).core_hours * coalesce(g.share, 0 * g.heap),
+           (run).memory_gb_hours * coalesce(g.share, g.heap * (1 - coalesce(sum(g.share) OVER (), 0))),
+           g.ms
+    FROM granted AS g;
+END;
+
+REVOKE ALL ON FUNCTION sparkimpact.share_savings FROM PUBLIC;
+
+COMMENT ON FUNCTION sparkimpact.share_savings IS
+    'What each finding of a run saves when all are fixed, so that the figures can be added up.';
