@@ -1,0 +1,179 @@
+-- Fills an empty installation with a made-up history: one run a day of each job, ending now.
+--
+--     psql -v runs=1000000 [-v jobs=5000] -f test/bench/history.sql
+--
+-- Each run has four stages with call stacks, and ten findings. Durations have 5% noise, and one
+-- in a hundred is doubled. The number of a job, modulo 20, decides its story:
+--
+--     0  takes 40% longer for the last 10 days, in stage 1, after a change of partition count
+--     1  did the same from 20 to 10 days ago, and has recovered
+--     2  lost its skew 10 days ago, and takes 20% less since, as predicted
+--     3  reads 40% more for the last 10 days, and takes that much longer
+--     4  fails every other run
+--
+-- The rest are steady. The same arguments give the same history, shifted in time.
+\set ON_ERROR_STOP on
+\set QUIET on
+\if :{?runs} \else \set runs 1000000 \endif
+\if :{?jobs} \else SELECT greatest(1, :runs / 200) AS jobs \gset
+\endif
+
+SET search_path = sparkimpact;
+SET work_mem = '256MB';
+SET maintenance_work_mem = '512MB';
+SET temp_buffers = '256MB';
+SET jit = off;
+BEGIN;
+
+CREATE FUNCTION pg_temp.chance(seed bigint, salt integer) RETURNS float8 LANGUAGE sql IMMUTABLE
+RETURN (hashint8extended(seed, salt) & 1048575) / 1048576::float8;
+
+-- Every figure of a run is a whole multiple of its unit, a hundredth of its usual length.
+CREATE TEMP TABLE made_runs ON COMMIT DROP AS
+SELECT md5('run ' || n)::uuid AS run_id, n, j, format('job-%s', lpad(j::text, 4, '0')) AS job,
+       date_trunc('second', now()) - make_interval(hours => 24 * age, secs => 86400 - j * 86399 / :jobs)
+           AS start_time,
+       story, unit, 8 * (1 + j % 7) AS cores,
+       CASE story WHEN 'slower' THEN 140 WHEN 'grown' THEN 140 WHEN 'fixed' THEN 80 ELSE 100 END AS units,
+       jsonb_build_object('user', 'etl', 'queue', 'queue-' || j % 12)
+           || CASE WHEN j % 3 = 0 THEN jsonb_build_object('team', 'team' || j % 40) ELSE '{}' END AS labels
+FROM generate_series(0, :runs - 1) AS n,
+LATERAL (SELECT n % :jobs, (:runs - 1) / :jobs - n / :jobs) AS place (j, age),
+LATERAL (SELECT CASE WHEN j % 20 = 0 AND age < 10 OR j % 20 = 1 AND age BETWEEN 10 AND 19 THEN 'slower'
+                     WHEN j % 20 = 2 AND age < 10 THEN 'fixed'
+                     WHEN j % 20 = 3 AND age < 10 THEN 'grown'
+                     WHEN j % 20 = 4 AND age % 2 = 0 THEN 'failed'
+                     ELSE 'usual' END,
+                (1200 * 30 ^ pg_temp.chance(j, 1)
+                 * (1 + 0.1 * (pg_temp.chance(n, 2) + pg_temp.chance(n, 3) + pg_temp.chance(n, 4) - 1.5))
+                 * CASE WHEN pg_temp.chance(n, 5) < 0.01 THEN 2 ELSE 1 END)::bigint) AS drawn (story, unit);
+ANALYZE made_runs;
+
+INSERT INTO prices (labels, valid_from, per_core_hour, per_gib_hour)
+SELECT labels, valid_from, 0.04 + 0.001 * row_number() OVER (), 0.005
+FROM (SELECT '{}' UNION ALL SELECT jsonb_build_object('queue', 'queue-' || generate_series(0, 4)))
+         AS sets (labels),
+     unnest(ARRAY['-infinity', now() - interval '15 days']) AS valid_from;
+
+INSERT INTO owner_rules (prefix, owner)
+SELECT format('com.acme.team%s.', team), 'team' || team FROM generate_series(0, 35) AS team
+UNION ALL SELECT 'com.acme.common.', NULL;
+
+INSERT INTO configuration_copies (conf_id, added_by, properties)
+SELECT DISTINCT ON (1) md5(job || (story = 'slower'))::uuid, run_id,
+       jsonb_build_object('spark.executor.cores', '4', 'spark.executor.memory', '14g',
+                          'spark.executor.instances', (cores / 4)::text, 'spark.sql.shuffle.partitions',
+                          CASE story WHEN 'slower' THEN '8' ELSE '200' END)
+FROM made_runs
+ORDER BY 1, n;
+
+INSERT INTO call_stack_copies (stack_id, added_by, frames)
+SELECT md5(job || ' stack ' || stage)::uuid, run_id,
+       ARRAY['com.acme.common.Tables.write(Tables.scala:88)',
+             'com.acme.common.Retry.apply(Retry.scala:17)',
+             format('com.acme.team%s.Step%s.run(Step%2$s.scala:%s)', (j + stage / 3) % 40, j, 20 + stage),
+             'com.acme.nightly.Main.main(Main.scala:12)']
+FROM made_runs, generate_series(0, 3) AS stage
+WHERE n < :jobs;
+
+-- Building these afterwards is several times quicker than keeping them up.
+ALTER TABLE stages DROP CONSTRAINT stages_pkey;
+ALTER TABLE findings DROP CONSTRAINT findings_pkey;
+
+INSERT INTO runs (
+    run_id, app_id, app_name, spark_user, spark_version, job, labels, given_labels, conf_id,
+    start_time, end_time, close_time, complete, run_ms, wall_clock_ms, is_local, is_databricks,
+    is_streaming, is_interactive, task_time_ms, executor_run_time_ms, executor_cpu_time_ms, gc_time_ms,
+    input_bytes, shuffle_read_bytes, shuffle_write_bytes, disk_spill_bytes, memory_spill_bytes,
+    task_count, failed_tasks, stage_count, failed_jobs, total_jobs, core_hours, memory_gb_hours,
+    peak_executors, mean_executors, executor_cores, total_cores, total_slots, heap_peak_bytes,
+    stages_active_ms, busy_core_ms, idle_core_ms, expected_saving_ms, replay_error_pct,
+    checks_not_run, event_count, finding_count, analysis_version, ingested_at)
+SELECT run_id, 'application_1700000000000_' || n, job, 'etl', '3.5.3', job, labels, labels,
+       md5(job || (story = 'slower'))::uuid, start_time, end_time, end_time, true, ms, ms, false, false,
+       false, false, ms * cores / 2, ms * cores / 2, ms * cores / 4, ms * cores / 40,
+       CASE story WHEN 'grown' THEN 14 ELSE 10 END * 1e9::bigint * cores, 1e9, 1e9, 0, 0,
+       800, 0, 4, (story = 'failed')::integer, 2, ms * cores / 3.6e6::float8, ms * cores / 0.9e6::float8,
+       cores / 4, cores / 4, 4, cores, cores, 6e9,
+       ms, ms * cores / 2, ms * cores / 2, unit * CASE story WHEN 'fixed' THEN 10 ELSE 30 END, 1,
+       '{}', 2000, 10, 1, start_time
+FROM made_runs,
+LATERAL (SELECT unit * units, start_time + unit * units * interval '1 ms') AS length (ms, end_time);
+
+INSERT INTO stages (
+    run_id, stage_id, stage_attempt, status, name, job_id, submitted_at, completed_at, duration_ms,
+    fingerprint, stable_fingerprint, planned_tasks, task_count, task_time_ms, on_critical_path,
+    bookkeeping, stack_id, spent_task_time_ms, spent_run_time_ms, spent_cpu_time_ms, spent_gc_time_ms,
+    spent_fetch_wait_ms, spent_serialization_ms, spent_input_bytes)
+SELECT run_id, stage, 0, 'complete', name, stage / 2, submitted, submitted + ms * interval '1 ms', ms,
+       digest, digest, 200, 200, ms * cores / 2, true,
+       false, md5(job || ' stack ' || stage)::uuid, ms * cores / 2, ms * cores / 2, ms * cores / 4,
+       ms * cores / 40, ms * cores / 20, ms * cores / 40,
+       CASE WHEN stage > 0 THEN 0 WHEN story = 'grown' THEN 14 ELSE 10 END * 1e9::bigint * cores
+FROM made_runs,
+LATERAL (VALUES (0, 'scan at Tables.scala:88', '00000000000000a0', 0, 20),
+                (1, 'join at Tables.scala:88', '00000000000000a1', 20, units - 50),
+                (2, 'sort at Tables.scala:88', '00000000000000a2', units - 30, 20),
+                (3, 'save at Tables.scala:88', '00000000000000a3', units - 10, 10))
+    AS shape (stage, name, digest, first_unit, stage_units),
+LATERAL (SELECT unit * stage_units, start_time + unit * first_unit * interval '1 ms') AS span (ms, submitted);
+
+CREATE TEMP TABLE made_findings ON COMMIT DROP AS
+SELECT *, left(md5(type), 16) AS finding_key, 'join at Tables.scala:88' AS location,
+       repeat(format('This stands for the advice on %s. ', type), 5) AS advice,
+       jsonb_build_array(jsonb_build_object('kind', 'code', 'hint', 'This stands for a step of the fix.'))
+           AS remediation
+FROM (VALUES (1, 'skew', 'critical', 1, 20), (1, 'coreLocality', 'info', NULL, NULL),
+             (2, 'utilization', 'warning', NULL, NULL), (3, 'spill', 'warning', 2, 4),
+             (4, 'gc', 'warning', 2, 3), (5, 'shuffle', 'warning', 1, 2), (6, 'straggler', 'info', 0, 2),
+             (7, 'smallFiles', 'info', 0, 1), (8, 'tinyTask', 'info', 3, 1),
+             (9, 'slowHost', 'info', 3, 1), (10, 'configAudit', 'info', NULL, NULL))
+    AS kinds (rank, type, severity, stage_id, saved_units);
+
+INSERT INTO findings (
+    run_id, rank, type, severity, metric, value, stage_id, stage_attempt, location, expected_saving_ms,
+    wall_clock_low_ms, wall_clock_high_ms, advice, remediation, evidence, finding_key, actionable)
+SELECT r.run_id, f.rank, f.type, f.severity, 'ratio', 5, f.stage_id, 0 * f.stage_id, f.location,
+       r.unit * f.saved_units, r.unit * f.saved_units, r.unit * f.saved_units,
+       f.advice, f.remediation, '{"ratio": 5}', f.finding_key, true
+FROM made_runs AS r,
+LATERAL (SELECT * FROM made_findings AS f
+         WHERE f.rank > 1 OR (f.type = 'skew') = (r.story <> 'fixed') OFFSET 0) AS f;
+
+ALTER TABLE stages ADD PRIMARY KEY (run_id, stage_id, stage_attempt);
+ALTER TABLE findings ADD PRIMARY KEY (run_id, rank);
+
+-- One run of each job and story is summarised in earnest, and the others are scaled from it.
+CREATE TEMP TABLE samples ON COMMIT DROP AS
+SELECT m.j, m.story, m.unit, (s.facts).*
+FROM (SELECT DISTINCT ON (j, story) * FROM made_runs ORDER BY j, story, n) AS m
+JOIN runs AS r USING (run_id),
+summarize_run(r, ARRAY(SELECT s FROM stages AS s WHERE s.run_id = r.run_id),
+              ARRAY(SELECT f FROM findings AS f WHERE f.run_id = r.run_id), '{}') AS s;
+
+CREATE FUNCTION pg_temp.scaled(figures float8[], factor float8) RETURNS float8[]
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    FOR i IN 1 .. array_length(figures, 1) LOOP
+        FOR k IN 1 .. array_length(figures, 2) LOOP
+            figures[i][k] := figures[i][k] * factor;
+        END LOOP;
+    END LOOP;
+    RETURN figures;
+END
+$$;
+
+INSERT INTO run_facts
+SELECT m.run_id, m.start_time, s.run_ms * k, s.duration_ms * k, s.core_hours * k, s.memory_gb_hours * k,
+       s.idle_core_hours * k, s.task_time_ms * k, s.gc_time_ms * k, s.input_bytes, s.shuffle_bytes,
+       s.spill_bytes, s.saving_ms * k, s.saving_core_hours * k, s.saving_gb_hours * k, s.peak_executors,
+       s.failed, s.succeeded, s.conf_id, s.job, s.owner, s.labels,
+       s.fix_ids, pg_temp.scaled(s.fix_figures, k), s.site_ids, pg_temp.scaled(s.site_figures, k)
+FROM made_runs AS m
+JOIN samples AS s USING (j, story),
+LATERAL (SELECT m.unit::float8 / s.unit) AS factor (k)
+ORDER BY m.n;
+
+COMMIT;
+VACUUM (ANALYZE) runs, run_facts, stages, findings, call_stack_copies, configuration_copies, prices,
+                 owner_rules;
