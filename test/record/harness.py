@@ -79,7 +79,10 @@ def application(
     """Run one application in this process's JVM; keep its event log at `log`."""
     start_jvm()
     with tempfile.TemporaryDirectory(prefix="events-") as events:
-        logging = {"spark.eventLog.enabled": bool(log), "spark.eventLog.dir": events}
+        logging = {
+            "spark.eventLog.enabled": "true" if log else "false",
+            "spark.eventLog.dir": events,
+        }
         builder = SparkSession.Builder().appName(name)
         spark = builder.config(map={**DEFAULTS, **settings, **logging}).getOrCreate()
         try:
