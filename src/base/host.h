@@ -12,7 +12,8 @@
 
 typedef enum ErrorKind
 {
-	ERROR_NOT_A_LOG,	/* readable, but no Spark event log */
+	ERROR_NO_EVENTS,	/* nothing in it even looks like a Spark event */
+	ERROR_NOT_A_LOG,	/* readable, but not in a form that is one Spark event log */
 	ERROR_DAMAGED,		/* a codec or archive rejects the bytes */
 	ERROR_LIMIT,		/* one of the Limits was reached */
 	ERROR_BAD_ARGUMENT, /* the caller asked for something invalid */

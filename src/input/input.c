@@ -221,7 +221,7 @@ input_checked(Input *input, const char *name)
 		return input;
 	if (input->unsupported_format)
 		format_refuse(input->unsupported_name, input->unsupported_format);
-	raise_error(ERROR_NOT_A_LOG, NULL, "\"%s\" holds no Spark event log", name);
+	raise_error(ERROR_NO_EVENTS, NULL, "\"%s\" holds no Spark event log", name);
 }
 
 Input *

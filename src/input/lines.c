@@ -53,7 +53,7 @@ refuse_if_empty(const ReadReport *report)
 	if (report->truncated)
 		raise_error(ERROR_NOT_A_LOG, hint, "event log \"%s\" is cut off before its first line",
 					report->name);
-	raise_error(ERROR_NOT_A_LOG, hint, "event log \"%s\" is empty", report->name);
+	raise_error(ERROR_NO_EVENTS, hint, "event log \"%s\" is empty", report->name);
 }
 
 static bool

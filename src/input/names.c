@@ -98,3 +98,26 @@ is_rolling_folder(const char *path)
 {
 	return text_starts_with(path_base(path), "eventlog_v2_");
 }
+
+bool
+name_is_in_progress(const char *path)
+{
+	return str_ends_with(str_of(path), IN_PROGRESS_SUFFIX);
+}
+
+bool
+name_promises_log(const char *path)
+{
+	static const char *const codecs[] = {".zstd", ".lz4", ".lzf", ".snappy", NULL};
+	static const char *const beginnings[] = {"application_", "app-", "local-", "spark-",
+											 "eventlog"};
+	const char *name = path_base(path);
+	const char *suffix = strrchr(name, '.');
+
+	if (suffix)
+		return text_is_one_of(suffix, codecs);
+	for (size_t i = 0; i < array_length(beginnings); i++)
+		if (text_starts_with(name, beginnings[i]))
+			return strpbrk(name, "0123456789") != NULL;
+	return false;
+}

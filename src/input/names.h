@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define IN_PROGRESS_SUFFIX ".inprogress"
+
 /* No log has more parts than this. */
 #define MOST_PARTS 9999999
 
@@ -38,5 +40,9 @@ extern bool name_parse_rolling(const char *name, RollingName *rolling);
 extern bool name_is_application(const char *name);
 
 extern bool is_rolling_folder(const char *path);
+extern bool name_is_in_progress(const char *path);
+
+/* Whether Spark could have given a log this name, so that it is a fault if the file is none. */
+extern bool name_promises_log(const char *path);
 
 #endif

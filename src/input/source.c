@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/number.h"
+#include "input/names.h"
 
-#define IN_PROGRESS_SUFFIX ".inprogress"
+#include "base/number.h"
 
 typedef struct MemorySource
 {
@@ -87,12 +87,12 @@ path_open(Arena *arena, const char *path, PathOpener opener)
 {
 	OpenPath *file = path_try_open(arena, path, opener);
 
-	if (!file && errno == ENOENT && str_ends_with(str_of(path), IN_PROGRESS_SUFFIX))
+	if (!file && errno == ENOENT && name_is_in_progress(path))
 		file = open_renamed(arena, path, opener);
 	if (!file)
 		path_refuse(path);
 	if (!S_ISREG(file->status.st_mode) && !S_ISDIR(file->status.st_mode))
-		raise_error(ERROR_NOT_A_LOG, NULL, "\"%s\" is not a regular file or a directory", path);
+		raise_error(ERROR_NO_EVENTS, NULL, "\"%s\" is not a regular file or a directory", path);
 	return file;
 }
 

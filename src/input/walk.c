@@ -123,7 +123,10 @@ belongs_to(FoundKind folder, NameKind file)
 static bool
 visit_file(Walk *walk, const ListedFile *file)
 {
-	FoundLog found = {.path = file->path, .size = file->size, .modified_us = file->modified_us};
+	FoundLog found = {.path = file->path,
+					  .size = file->size,
+					  .modified_us = file->modified_us,
+					  .in_progress = name_is_in_progress(file->path)};
 
 	host_check_interrupts();
 	return walk->visit(&found, walk->context);
@@ -134,6 +137,8 @@ visit_logs(Walk *walk, const char *path, const Listing *listing)
 {
 	FoundLog whole = {.kind = folder_kind(listing), .path = path};
 
+	/* Databricks leaves no sign of having finished. */
+	whole.in_progress = whole.kind == FOUND_DATABRICKS;
 	vec_foreach (file, &listing->files)
 		if (belongs_to(whole.kind, file->kind))
 		{
@@ -141,6 +146,8 @@ visit_logs(Walk *walk, const char *path, const Listing *listing)
 			whole.modified_us = larger(whole.modified_us, file->modified_us);
 			if (file->kind != NAME_ROLLING_MARKER)
 				vec_push(walk->scratch, &whole.parts, file->path);
+			else
+				whole.in_progress = name_is_in_progress(file->path);
 		}
 	if (whole.kind != FOUND_FILE && !walk->visit(&whole, walk->context))
 		return false;

@@ -20,6 +20,7 @@ typedef struct FoundLog
 	TextVec parts;		 /* the paths of a directory's parts, in no order */
 	int64_t size;		 /* of all its files */
 	int64_t modified_us; /* the latest of them, since 1970 */
+	bool in_progress;	 /* by its name, Spark may still be writing it */
 	int error;			 /* the errno of FOUND_UNREADABLE */
 } FoundLog;
 

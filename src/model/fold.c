@@ -98,7 +98,7 @@ fold_event(Fold *fold, const Event *event)
 static _Noreturn void
 reject_as_no_log(const Run *run)
 {
-	raise_error(ERROR_NOT_A_LOG,
+	raise_error(ERROR_NO_EVENTS,
 				"An event log has one JSON object per line, each with an \"Event\" member.",
 				"\"%s\" is not a Spark event log: no line of it is an event", run->source);
 }

@@ -129,8 +129,9 @@ path_through_link(const Descent *descent)
 					descent->target, descent->after_link);
 }
 
+/* Sets "forbidden" in place of errno if the path leads outside. */
 static int
-open_in_log_directories(const char *path)
+open_in_log_directories(const char *path, bool *forbidden)
 {
 	const List *directories = allowed_directories();
 	char *current = pstrdup(path);
@@ -140,12 +141,9 @@ open_in_log_directories(const char *path)
 	{
 		int descriptor;
 
-		if (!find_root(&descent, directories, current))
-			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-					errmsg("permission denied to read \"%s\"", server_string(path)),
-					errdetail("Only roles with privileges of the \"pg_read_server_files\" role may "
-							  "read outside \"sparkimpact.log_directories\"."),
-					errhint("Send the log from the client instead, with psql's \\lo_import."));
+		*forbidden = !find_root(&descent, directories, current);
+		if (*forbidden)
+			return -1;
 		descriptor = descend(&descent);
 		if (descriptor >= 0 || descent.target[0] == '\0')
 			return descriptor;
@@ -155,10 +153,37 @@ open_in_log_directories(const char *path)
 	return -1;
 }
 
+static int
+open_if_allowed(const char *path, bool *forbidden)
+{
+	*forbidden = false;
+	if (has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES))
+		return BasicOpenFile(path, READ_FLAGS);
+	return open_in_log_directories(path, forbidden);
+}
+
 int
 access_open(const char *path)
 {
-	if (has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES))
-		return BasicOpenFile(path, READ_FLAGS);
-	return open_in_log_directories(path);
+	bool forbidden;
+	int descriptor = open_if_allowed(path, &forbidden);
+
+	if (forbidden)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to read \"%s\"", server_string(path)),
+				errdetail("Only roles with privileges of the \"pg_read_server_files\" role may "
+						  "read outside \"sparkimpact.log_directories\"."),
+				errhint("Send the log from the client instead, with psql's \\lo_import."));
+	return descriptor;
+}
+
+int
+access_try_open(const char *path)
+{
+	bool forbidden;
+	int descriptor = open_if_allowed(path, &forbidden);
+
+	if (forbidden)
+		errno = EACCES;
+	return descriptor;
 }

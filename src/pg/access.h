@@ -8,4 +8,7 @@
  */
 extern int access_open(const char *path);
 
+/* The same, but a path that is refused gives -1 and EACCES. */
+extern int access_try_open(const char *path);
+
 #endif

@@ -17,6 +17,16 @@ destroy_arena(void *arena)
 	arena_destroy(arena);
 }
 
+Arena *
+arena_in_context(MemoryContext context, size_t budget)
+{
+	MemoryContextCallback *cleanup = MemoryContextAlloc(context, sizeof(MemoryContextCallback));
+
+	*cleanup = (MemoryContextCallback){.func = destroy_arena, .arg = arena_create(context, budget)};
+	MemoryContextRegisterResetCallback(context, cleanup);
+	return cleanup->arg;
+}
+
 Call *
 call_begin(void)
 {
@@ -27,19 +37,23 @@ call_begin(void)
 	call->context = context;
 	call->caller_context = MemoryContextSwitchTo(context);
 	call->limits = settings_limits();
-	call->arena = arena_create(context, (size_t) call->limits.max_memory);
-	call->cleanup = (MemoryContextCallback){.func = destroy_arena, .arg = call->arena};
-	MemoryContextRegisterResetCallback(context, &call->cleanup);
+	call->arena = arena_in_context(context, (size_t) call->limits.max_memory);
 	return call;
 }
 
 void
-call_end(Call *call)
+call_close_log(Call *call)
 {
 	if (call->large_object)
 		large_object_close(call->large_object);
 	if (call->log_name)
 		error_context_stack = call->error_context.previous;
+}
+
+void
+call_end(Call *call)
+{
+	call_close_log(call);
 	MemoryContextSwitchTo(call->caller_context);
 	MemoryContextDelete(call->context);
 }
@@ -64,7 +78,7 @@ name_log(Call *call, const char *name)
 }
 
 const char *
-call_name_log_in(const char *message)
+call_note_error(ErrorKind kind, const char *message)
 {
 	Call *call;
 
@@ -72,6 +86,7 @@ call_name_log_in(const char *message)
 		return message;
 	call = error_context_stack->arg;
 	call->error_names_log = true;
+	call->found_no_events = kind == ERROR_NO_EVENTS;
 	if (strstr(message, psprintf("\"%s", call->log_name)))
 		return message;
 	return psprintf("could not read \"%s\": %s", call->log_name, message);

@@ -12,7 +12,6 @@ typedef struct Call
 {
 	MemoryContext context;
 	MemoryContext caller_context;
-	MemoryContextCallback cleanup;
 	Arena *arena;
 	Limits limits;
 
@@ -22,7 +21,11 @@ typedef struct Call
 	ByteSource *large_object;
 	ErrorContextCallback error_context;
 	bool error_names_log;
+	bool found_no_events; /* is what the error was */
 } Call;
+
+/* It is destroyed with the context. */
+extern Arena *arena_in_context(MemoryContext context, size_t budget);
 
 /* Switches to a memory context of the call's own. If an error ends it, the server frees it all. */
 extern Call *call_begin(void);
@@ -31,12 +34,15 @@ extern void call_end(Call *call);
 /* "type" is text for a path, bytea, or oid for a large object. */
 extern void call_open_log(Call *call, Datum log, Oid type);
 
+/* The half of call_end() that belongs in the subtransaction that opened the log. */
+extern void call_close_log(Call *call);
+
 /* Reads the log. It is an error if the input holds several. */
 extern Run *call_read_only_log(Call *call);
 
 extern Tuning *call_parse_thresholds(Call *call, Jsonb *thresholds);
 
 /* The message of an error about to be raised, with the name of the open log if it lacks that. */
-extern const char *call_name_log_in(const char *message);
+extern const char *call_note_error(ErrorKind kind, const char *message);
 
 #endif

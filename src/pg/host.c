@@ -25,6 +25,7 @@ errcode_for_kind(ErrorKind kind)
 {
 	switch (kind)
 	{
+		case ERROR_NO_EVENTS:
 		case ERROR_NOT_A_LOG:
 		case ERROR_BAD_ARGUMENT:
 			return errcode(ERRCODE_INVALID_PARAMETER_VALUE);
@@ -47,7 +48,7 @@ host_raise(ErrorKind kind, const char *message, const char *hint)
 {
 	int saved_errno = errno;
 
-	message = server_string(call_name_log_in(message));
+	message = server_string(call_note_error(kind, message));
 	hint = hint ? server_string(hint) : NULL;
 	errno = saved_errno;
 	ereport(ERROR, errcode_for_kind(kind), errmsg_internal("%s", message),

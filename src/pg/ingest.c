@@ -3,7 +3,6 @@
 
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -12,6 +11,7 @@
 
 #include "model/identity.h"
 #include "pg/rows/rows.h"
+#include "pg/statement.h"
 
 SQL_FUNCTION(sparkimpact_ingest);
 
@@ -57,36 +57,23 @@ static const Column result_columns[] = {
 	{0},
 };
 
-/* Leaves the one row of the result in SPI_tuptable, for the caller to read before SPI_finish(). */
-static void
-select_one_row(const char *query, int count, Oid *types, Datum *values)
-{
-	SPI_connect();
-	if (SPI_execute_with_args(query, count, types, values, NULL, false, 0) != SPI_OK_SELECT ||
-		SPI_processed != 1)
-		elog(ERROR, "unexpected result from \"%s\"", query);
-}
-
-static Datum
-selected(int column)
-{
-	bool is_null;
-	Datum value = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, column, &is_null);
-
-	if (is_null)
-		elog(ERROR, "unexpected null in column %d", column);
-	return value;
-}
-
 static Jsonb *
 site_thresholds(void)
 {
-	Datum thresholds;
+	static Statement statement = {"SELECT sparkimpact.site_thresholds()"};
 
-	select_one_row("SELECT sparkimpact.site_thresholds()", 0, NULL, NULL);
-	thresholds = SPI_datumTransfer(selected(1), false, -1);
-	SPI_finish();
-	return DatumGetJsonbP(thresholds);
+	return DatumGetJsonbP(statement_row(&statement, NULL, 0)[0].value);
+}
+
+/* An explicit ingest() brings a pruned run back, but a load of whatever is on disk does not. */
+static bool
+was_pruned(const pg_uuid_t *run_id, const Run *run)
+{
+	static Statement statement = {"SELECT sparkimpact.was_pruned($1, $2)"};
+
+	return DatumGetBool(statement_row(&statement, ARGUMENTS(uuid_argument(run_id),
+															bigint_argument(run->event_count)))[0]
+							.value);
 }
 
 static RunRows
@@ -113,38 +100,44 @@ build_rows(const Diagnosis *diagnosis, Storing storing)
 static void
 store_rows(Call *call, const RunRows *rows, IngestResult *result)
 {
-	Oid types[RELATION_COUNT] = {rows->types[RUN]};
-	Datum values[RELATION_COUNT] = {writer_only_row(rows->writers[RUN])};
+	static Statement statement = {"SELECT * FROM sparkimpact.store_run($1, $2, $3, $4, $5, $6)"};
+	Argument arguments[RELATION_COUNT] = {{rows->types[RUN], writer_only_row(rows->writers[RUN])}};
+	const NullableDatum *stored;
 
 	for (int i = RUN + 1; i < RELATION_COUNT; i++)
-	{
-		types[i] = get_array_type(rows->types[i]);
-		values[i] = writer_array(rows->writers[i]);
-	}
-	select_one_row("SELECT * FROM sparkimpact.store_run($1, $2, $3, $4, $5, $6)", RELATION_COUNT,
-				   types, values);
-	result->status = text_copy(call->arena, str_of(TextDatumGetCString(selected(1))));
-	result->findings = DatumGetInt32(selected(2));
-	SPI_finish();
+		arguments[i] = (Argument){get_array_type(rows->types[i]), writer_array(rows->writers[i])};
+	stored = statement_row(&statement, arguments, RELATION_COUNT);
+	result->status = text_copy(call->arena, str_of(TextDatumGetCString(stored[0].value)));
+	result->findings = DatumGetInt32(stored[1].value);
 }
 
 /* Only the result outlasts it, so an archive needs the memory of its largest log. */
 static IngestResult *
-ingest_log(Call *call, size_t index, const Tuning *tuning, Storing storing)
+ingest_log(Call *call, size_t index, const Tuning *tuning, const IngestOptions *options)
 {
-	IngestResult *result = palloc(sizeof(IngestResult));
 	Arena *arena = arena_child(call->arena);
 	Run *run = run_read(arena, &call->limits, call->input, index);
-	Diagnosis *diagnosis = diagnose_run(run, tuning);
-	MemoryContext rows_context =
-		AllocSetContextCreate(call->context, "sparkimpact rows", ALLOCSET_DEFAULT_SIZES);
+	Storing storing = {.run_id = uuid_of_bytes(run_identity(run)),
+					   .given_job = options->job,
+					   .given_labels = options->labels,
+					   .thresholds = options->thresholds};
+	IngestResult *result;
+	MemoryContext rows_context;
 	RunRows rows;
 
-	storing.run_id = result->run_id = uuid_of_bytes(run_identity(run));
-	result->app_name = text_copy(call->arena, str_of(run->app_name));
+	if (options->skip_pruned && was_pruned(storing.run_id, run))
+	{
+		arena_destroy(arena);
+		return NULL;
+	}
+	result = palloc(sizeof(IngestResult));
+	*result = (IngestResult){.run_id = storing.run_id,
+							 .app_name = text_copy(call->arena, str_of(run->app_name)),
+							 .complete = run->complete};
 
+	rows_context = AllocSetContextCreate(call->context, "sparkimpact rows", ALLOCSET_DEFAULT_SIZES);
 	MemoryContextSwitchTo(rows_context);
-	rows = build_rows(diagnosis, storing);
+	rows = build_rows(diagnose_run(run, tuning), storing);
 	arena_destroy(arena);
 	store_rows(call, &rows, result);
 	MemoryContextSwitchTo(call->context);
@@ -153,14 +146,18 @@ ingest_log(Call *call, size_t index, const Tuning *tuning, Storing storing)
 }
 
 List *
-ingest_input(Call *call, const char *job, Jsonb *labels)
+ingest_input(Call *call, const IngestOptions *options)
 {
-	Storing storing = {.given_job = job, .given_labels = labels, .thresholds = site_thresholds()};
-	const Tuning *tuning = call_parse_thresholds(call, storing.thresholds);
+	const Tuning *tuning = call_parse_thresholds(call, options->thresholds);
 	List *results = NIL;
 
 	for (size_t i = 0; i < input_log_count(call->input); i++)
-		results = lappend(results, ingest_log(call, i, tuning, storing));
+	{
+		IngestResult *result = ingest_log(call, i, tuning, options);
+
+		if (result)
+			results = lappend(results, result);
+	}
 	return results;
 }
 
@@ -176,8 +173,8 @@ checked_job(const text *job)
 	return pg_server_to_any(name, (int) strlen(name), PG_UTF8);
 }
 
-static Jsonb *
-checked_labels(Jsonb *labels)
+Jsonb *
+ingest_checked_labels(Jsonb *labels)
 {
 	if (!JB_ROOT_IS_OBJECT(labels))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -190,7 +187,7 @@ Datum
 sparkimpact_ingest(PG_FUNCTION_ARGS)
 {
 	const char *job = PG_ARGISNULL(1) ? NULL : checked_job(PG_GETARG_TEXT_PP(1));
-	Jsonb *labels = PG_ARGISNULL(2) ? NULL : checked_labels(PG_GETARG_JSONB_P(2));
+	Jsonb *labels = PG_ARGISNULL(2) ? NULL : ingest_checked_labels(PG_GETARG_JSONB_P(2));
 	RowWriter *writer = writer_for_result(fcinfo, &(RowLayout){{result_columns}});
 	Call *call;
 	List *results;
@@ -203,7 +200,7 @@ sparkimpact_ingest(PG_FUNCTION_ARGS)
 
 	call = call_begin();
 	call_open_log(call, PG_GETARG_DATUM(0), get_fn_expr_argtype(fcinfo->flinfo, 0));
-	results = ingest_input(call, job, labels);
+	results = ingest_input(call, &(IngestOptions){job, labels, site_thresholds()});
 	foreach (cell, results)
 	{
 		row_begin(writer);

@@ -13,12 +13,23 @@ typedef struct IngestResult
 	const char *status; /* "added", "replaced" or "unchanged" */
 	const char *app_name;
 	int64_t findings;
+	bool complete;
 } IngestResult;
+
+typedef struct IngestOptions
+{
+	const char *job; /* UTF-8, or NULL */
+	Jsonb *labels;	 /* an object, or NULL */
+	Jsonb *thresholds;
+	bool skip_pruned; /* such a run then has no result */
+} IngestOptions;
 
 /*
  * Stores every log of the call's open input, and returns a list of IngestResult that lasts as long
- * as the call. "job" is UTF-8 or NULL, and "labels" an object or NULL. Needs an active snapshot.
+ * as the call.
  */
-extern List *ingest_input(Call *call, const char *job, Jsonb *labels);
+extern List *ingest_input(Call *call, const IngestOptions *options);
+
+extern Jsonb *ingest_checked_labels(Jsonb *labels);
 
 #endif

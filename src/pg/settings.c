@@ -3,7 +3,9 @@
 
 #include <limits.h>
 
+#include "lib/stringinfo.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 #include "utils/varlena.h"
 
 /* Lengths within a line have to fit an int. */
@@ -16,6 +18,9 @@ static int max_decoded_size_kb;
 static int max_archive_layers;
 static int max_archive_entries;
 static int max_memory_kb;
+
+/* Their names, in the order in which settings_save() lists their values. */
+static List *limit_names;
 
 static bool
 check_log_directories(char **value, void **extra, GucSource source)
@@ -45,8 +50,13 @@ static void
 define_limit(const char *name, const char *description, int *variable, int64_t initial, int most,
 			 int unit)
 {
+	MemoryContext context = CurrentMemoryContext;
+
 	DefineCustomIntVariable(name, description, NULL, variable, (int) initial, 1, most, PGC_SUSET,
 							unit, NULL, NULL, NULL);
+	MemoryContextSwitchTo(TopMemoryContext);
+	limit_names = lappend(limit_names, unconstify(char *, name));
+	MemoryContextSwitchTo(context);
 }
 
 void
@@ -90,4 +100,28 @@ settings_log_directories(void)
 	List *directories;
 
 	return SplitDirectoriesString(pstrdup(log_directories), ',', &directories) ? directories : NIL;
+}
+
+char *
+settings_save(void)
+{
+	StringInfoData saved;
+	ListCell *cell;
+
+	initStringInfo(&saved);
+	foreach (cell, limit_names)
+		appendStringInfo(&saved, "%s ", GetConfigOption(lfirst(cell), false, false));
+	appendStringInfoString(&saved, log_directories);
+	return saved.data;
+}
+
+void
+settings_restore(const char *saved)
+{
+	char *rest = pstrdup(saved);
+	ListCell *cell;
+
+	foreach (cell, limit_names)
+		SetConfigOption(lfirst(cell), strsep(&rest, " "), PGC_SUSET, PGC_S_SESSION);
+	SetConfigOption("sparkimpact.log_directories", rest, PGC_SUSET, PGC_S_SESSION);
 }

@@ -14,4 +14,8 @@ extern Limits settings_limits(void);
 /* Absolute paths in canonical form, allocated in the current memory context. */
 extern List *settings_log_directories(void);
 
+/* The settings that govern reading, as text that another process can apply. */
+extern char *settings_save(void);
+extern void settings_restore(const char *saved);
+
 #endif

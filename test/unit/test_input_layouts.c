@@ -154,7 +154,7 @@ a_directory_of_logs_points_to_the_loader(void **state)
 		assert_refused(read_path(make_tree(trees[i])), ERROR_NOT_A_LOG, "not a single event log");
 		assert_non_null(strstr(last_error.hint, "ingest_directory"));
 	}
-	assert_refused(read_path(make_tree(FILES({"notes", str_of("hello\n")}))), ERROR_NOT_A_LOG,
+	assert_refused(read_path(make_tree(FILES({"notes", str_of("hello\n")}))), ERROR_NO_EVENTS,
 				   "holds no Spark event log");
 }
 
@@ -185,9 +185,9 @@ fifos_and_devices_are_refused_without_blocking(void **state)
 	const char *root = make_tree(FILES({"events_1_a", A}));
 
 	assert_int_equal(mkfifo(path_in(root, "events_2_a"), S_IRWXU), 0);
-	assert_refused(read_path(path_in(root, "events_2_a")), ERROR_NOT_A_LOG, "not a regular file");
-	assert_refused(read_path(root), ERROR_NOT_A_LOG, "not a regular file");
-	assert_refused(read_path("/dev/zero"), ERROR_NOT_A_LOG, "not a regular file");
+	assert_refused(read_path(path_in(root, "events_2_a")), ERROR_NO_EVENTS, "not a regular file");
+	assert_refused(read_path(root), ERROR_NO_EVENTS, "not a regular file");
+	assert_refused(read_path("/dev/zero"), ERROR_NO_EVENTS, "not a regular file");
 }
 
 int

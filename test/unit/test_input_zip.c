@@ -85,8 +85,8 @@ an_archive_with_nothing_to_read_says_why(void **state)
 {
 	static const char no_entries[22] = "PK\5\6";
 
-	assert_refused(read_bytes((Str){no_entries, sizeof(no_entries)}), ERROR_NOT_A_LOG, "holds no");
-	assert_refused(read_bytes(ZIP({"notes", str_of("hello\n")})), ERROR_NOT_A_LOG, "holds no");
+	assert_refused(read_bytes((Str){no_entries, sizeof(no_entries)}), ERROR_NO_EVENTS, "holds no");
+	assert_refused(read_bytes(ZIP({"notes", str_of("hello\n")})), ERROR_NO_EVENTS, "holds no");
 	assert_refused(read_bytes(ZIP({"app", str_of("BZh91AY")})), ERROR_NOT_A_LOG, "bzip2");
 	assert_refused(read_bytes(ZIP({"app-1", A}, {"app-2", str_of("BZh91AY")})), ERROR_NOT_A_LOG,
 				   "\"log/app-2\": it is compressed with bzip2");

@@ -1,0 +1,25 @@
+CREATE FUNCTION sparkimpact.stored_bytes()
+RETURNS bigint
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    tables CONSTANT regclass[] := (SELECT e.extconfig FROM pg_extension AS e
+                                   WHERE e.extname = 'sparkimpact');
+    sharded bigint;
+BEGIN
+    -- The rows of a table that Citus manages are in its shards, and the table itself is empty.
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
+        EXECUTE 'SELECT sum(citus_total_relation_size(logicalrelid)) FROM pg_dist_partition
+                 WHERE logicalrelid = ANY ($1)'
+        INTO sharded USING tables;
+    END IF;
+    RETURN coalesce(sharded, 0) + (SELECT sum(pg_total_relation_size(t)) FROM unnest(tables) AS t);
+END
+$$;
+
+REVOKE ALL ON FUNCTION sparkimpact.stored_bytes FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.stored_bytes TO sparkimpact_reader;
+
+COMMENT ON FUNCTION sparkimpact.stored_bytes IS
+    'The space that the extension''s tables and indexes take on disk, in bytes.';

@@ -1,0 +1,10 @@
+CREATE PROCEDURE sparkimpact.ingest_directory(
+    path text, workers integer DEFAULT 1, labels jsonb DEFAULT '{}')
+LANGUAGE C
+AS 'MODULE_PATHNAME', 'sparkimpact_ingest_directory';
+
+REVOKE ALL ON PROCEDURE sparkimpact.ingest_directory FROM PUBLIC;
+GRANT EXECUTE ON PROCEDURE sparkimpact.ingest_directory TO sparkimpact_loader;
+
+COMMENT ON PROCEDURE sparkimpact.ingest_directory IS
+    'Loads every new or changed log at or below a path, with that many processes. Commits as it goes; ingest_log has the failures.';

@@ -1,0 +1,36 @@
+/* One pass over a directory: what it holds, what of that needs loading, and the closing report. */
+#ifndef PG_LOAD_PASS_H
+#define PG_LOAD_PASS_H
+
+#include "input/walk.h"
+#include "pg/load/load_log.h"
+
+typedef VEC(ListedLog) ListedLogVec;
+
+typedef struct Pass
+{
+	const char *directory;
+	Jsonb *labels;
+	bool watched; /* leaves for later what the watcher's schedule says can wait */
+
+	Arena *arena;
+	TimestampTz started_at;
+	ListedLogVec found;
+	ListedLogVec due;
+	size_t prime_suspects; /* the first so many were being read when the server crashed */
+	size_t waiting;
+} Pass;
+
+/* It lasts as long as the current memory context. */
+extern Pass *pass_create(const char *directory, Jsonb *labels);
+
+/* A LogVisitor whose context is the pass. */
+extern bool pass_note_found(const FoundLog *found, void *context);
+
+/* Records that the pass has begun, and fills "due". */
+extern void pass_begin(Pass *pass);
+
+/* Records the end of the pass, and reports each failure and a summary. */
+extern void pass_finish(const Pass *pass);
+
+#endif

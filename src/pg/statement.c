@@ -1,0 +1,78 @@
+/* Keeps the plan of each query, and copies its result out of SPI. */
+#include "pg/statement.h"
+
+#include "utils/snapmgr.h"
+
+/* Our own row types get new OIDs when the extension is created again. */
+static bool
+is_planned_for(const Statement *statement, const Oid *types, int count)
+{
+	for (int i = 0; statement->plan && i < count; i++)
+		if (SPI_getargtypeid(statement->plan, i) != types[i])
+			return false;
+	return statement->plan != NULL;
+}
+
+static void
+plan_statement(Statement *statement, Oid *types, int count)
+{
+	SPIPlanPtr plan = SPI_prepare_cursor(statement->sql, count, types, CURSOR_OPT_GENERIC_PLAN);
+
+	if (!plan || SPI_keepplan(plan) != 0)
+		elog(ERROR, "could not prepare \"%s\"", statement->sql);
+	if (statement->plan)
+		SPI_freeplan(statement->plan);
+	statement->plan = plan;
+}
+
+static NullableDatum *
+copy_row(HeapTuple tuple, TupleDesc description)
+{
+	NullableDatum *row = palloc(sizeof(NullableDatum) * description->natts);
+	HeapTuple copy = heap_copytuple(tuple);
+
+	for (int i = 0; i < description->natts; i++)
+		row[i].value = SPI_getbinval(copy, description, i + 1, &row[i].isnull);
+	return row;
+}
+
+List *
+statement_rows(Statement *statement, const Argument *arguments, int count)
+{
+	MemoryContext context = CurrentMemoryContext;
+	Oid types[FUNC_MAX_ARGS];
+	Datum values[FUNC_MAX_ARGS];
+	char nulls[FUNC_MAX_ARGS];
+	List *rows = NIL;
+
+	for (int i = 0; i < count; i++)
+	{
+		types[i] = arguments[i].type;
+		values[i] = arguments[i].value;
+		nulls[i] = arguments[i].is_null ? 'n' : ' ';
+	}
+
+	/* There is none after a commit, nor in a background worker. */
+	PushActiveSnapshot(GetTransactionSnapshot());
+	SPI_connect();
+	if (!is_planned_for(statement, types, count))
+		plan_statement(statement, types, count);
+	if (SPI_execute_plan(statement->plan, values, nulls, false, 0) != SPI_OK_SELECT)
+		elog(ERROR, "could not run \"%s\"", statement->sql);
+	MemoryContextSwitchTo(context);
+	for (uint64 i = 0; i < SPI_processed; i++)
+		rows = lappend(rows, copy_row(SPI_tuptable->vals[i], SPI_tuptable->tupdesc));
+	SPI_finish();
+	PopActiveSnapshot();
+	return rows;
+}
+
+const NullableDatum *
+statement_row(Statement *statement, const Argument *arguments, int count)
+{
+	List *rows = statement_rows(statement, arguments, count);
+
+	if (list_length(rows) != 1)
+		elog(ERROR, "unexpected result from \"%s\"", statement->sql);
+	return linitial(rows);
+}
