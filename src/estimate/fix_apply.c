@@ -82,56 +82,6 @@ typical_ms(const Change *change, const Stage *stage)
 	return stage->task_duration.p50 * (before > 0 ? after / before : 1);
 }
 
-/* What the stragglers come down to. */
-typedef struct Level
-{
-	double ms;
-	double first_wave_ms;
-	IntMap first_finishes; /* by executor */
-} Level;
-
-static bool
-is_first_wave(const Level *level, const Task *attempt)
-{
-	return attempt->launch < map_get(&level->first_finishes, attempt->executor);
-}
-
-/* An executor's first tasks also load classes, compile code and fetch broadcasts. That stays. */
-static void
-level_first_wave(const Rework *rework, Level *level)
-{
-	const Stage *stage = rework->before->stage;
-	VEC(double) durations = {0};
-
-	vec_foreach (task, &stage->kept)
-	{
-		int64_t *first = map_slot(rework->arena, &level->first_finishes, (*task)->executor);
-
-		if (task_is_timed(*task))
-			*first = smaller(known_or(*first, INT64_MAX), (*task)->finish);
-	}
-	vec_foreach (task, &stage->kept)
-		if (is_first_wave(level, *task))
-			vec_push(rework->arena, &durations, attempt_ms_after(rework->change, stage, *task));
-
-	/* One or two tasks are no wave: they may be the very stragglers. */
-	if (durations.count > 2)
-		level->first_wave_ms = median_of(rework->arena, durations.items, durations.count);
-}
-
-static Level
-level_of(const Rework *rework)
-{
-	Level level = {.ms = INFINITY};
-
-	if (!rework->change->without_tail)
-		return level;
-	level.ms = typical_ms(rework->change, rework->before->stage);
-	if (rework->change->tail_spread_share < 1)
-		level_first_wave(rework, &level);
-	return level;
-}
-
 /* Fills in the turns, and returns the time that the stragglers lost. */
 static double
 shorten_turns(Rework *rework)
@@ -139,7 +89,7 @@ shorten_turns(Rework *rework)
 	const Change *change = rework->change;
 	const Stage *stage = rework->before->stage;
 	double remaining = remaining_share(change);
-	Level level = level_of(rework);
+	double level_ms = change->without_tail ? typical_ms(change, stage) : INFINITY;
 	double excess_ms = 0;
 
 	for (size_t i = 0; i < rework->turns.count; i++)
@@ -153,13 +103,10 @@ shorten_turns(Rework *rework)
 		double ms = attempt_ms_after(change, stage, attempt);
 
 		host_check_interrupts();
-		if (ms > level.ms && is_in_tail(change, stage, attempt))
+		if (ms > level_ms && is_in_tail(change, stage, attempt))
 		{
-			double levelled_ms =
-				fmin(ms, fmax(level.ms, is_first_wave(&level, attempt) ? level.first_wave_ms : 0));
-
-			excess_ms += ms - levelled_ms;
-			ms = levelled_ms;
+			excess_ms += ms - level_ms;
+			ms = level_ms;
 		}
 		rework->turns.items[rework->before->turn_of[i]].ms += (float) (ms * remaining);
 	}

@@ -63,16 +63,6 @@ tail_of_garbage_collection_counts_once(void **state)
 	assert_near(change_saves(run, (Change){.without_gc = true, .without_tail = true}), 8000);
 }
 
-static void
-slow_first_wave_stays(void **state)
-{
-	Run *run = one_stage(2300, {.count = 4, .ms = 2000}, {.count = 4, .at = 2000, .ms = 100},
-						 {.count = 4, .at = 2100, .ms = 100}, {.count = 4, .at = 2200, .ms = 100});
-
-	assert_int_equal(run->stages.items[0]->straggler_count, 4);
-	assert_near(tail_saves(run, false), 0);
-}
-
 /* Every slot was busy throughout, so no stage-level bound leaves any room. */
 static void
 each_task_loses_its_own_waste(void **state)
@@ -206,7 +196,6 @@ main(void)
 		cmocka_unit_test(skewed_rows_are_still_processed),
 		cmocka_unit_test(overlapping_findings_count_once),
 		cmocka_unit_test(tail_of_garbage_collection_counts_once),
-		cmocka_unit_test(slow_first_wave_stays),
 		cmocka_unit_test(each_task_loses_its_own_waste),
 		cmocka_unit_test(retries_of_a_task_go),
 		cmocka_unit_test(losing_copy_frees_only_its_slot),

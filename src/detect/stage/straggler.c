@@ -273,7 +273,7 @@ const Detector straggler_detector = {
 				  "this or skew, never both.",
 	.estimate =
 		"As for skew: a slow task that started early hides behind the others and saves little. "
-		"The replay leaves the time that data explains, and a slow first wave.",
+		"The replay leaves the time that data explains.",
 	.what_to_do = "Follow the cause in the evidence: garbage collection, waiting for shuffle "
 				  "blocks, one bad host, or rows that cost more than others.",
 	.check_stage = check_stage,
