@@ -1,7 +1,7 @@
 /* Builds fixes, and merges those that meet in one stage. */
 #include "estimate/fix.h"
 
-#include "model/plan.h"
+#include "model/plan_text.h"
 
 /* Spark's own guidance, which also evens out tasks of unequal size. */
 #define TASKS_PER_SLOT 3
@@ -58,15 +58,23 @@ fix_tail(Arena *arena, const Stage *stage, bool caused_by_data)
 		(Change){.without_tail = true, .tail_spread_share = caused_by_data ? 1 : data_share});
 }
 
+/* Spark also prints SinglePartition where one partition is merely what it was told to use. */
+static bool
+gathers_all_rows(const Run *run, const Stage *stage, const PlanNode *node)
+{
+	return node->kind == NODE_SHUFFLE && node->stage_ids.items[0] != stage->stage_id &&
+		   strstr(node->detail, "SinglePartition") && !origin_is_user(node_shuffle(node).origin) &&
+		   conf_integer(stage_conf(run, stage), "spark.sql.shuffle.partitions") != 1;
+}
+
 /* The query needs all the rows in one place, or stops after the first few. */
 static bool
-must_stay_whole(const Stage *stage)
+must_stay_whole(const Run *run, const Stage *stage)
 {
 	const QueryPlan *plan = stage_plan(stage);
 
 	vec_foreach (node, &stage->plan_nodes)
-		if ((*node)->kind == NODE_SHUFFLE && (*node)->stage_ids.items[0] != stage->stage_id &&
-			strstr((*node)->detail, "SinglePartition"))
+		if (gathers_all_rows(run, stage, *node))
 			return true;
 	return plan && stage->sums.shuffle_write_bytes == 0 &&
 		   text_contains(node_descend(plan->nodes.items, WRAPPER_KINDS)->op, "CollectLimit");
@@ -80,7 +88,7 @@ fix_parallelism(const Run *run, const Stage *stage)
 	double slots = fmax(1, floor(run->totals.total_slots));
 	double waves = fmin(TASKS_PER_SLOT, floor(most / slots));
 
-	if (must_stay_whole(stage))
+	if (must_stay_whole(run, stage))
 		return fix_create(run->arena);
 	return fix_stage(run->arena, stage,
 					 (Change){.split_into = as_integer(waves >= 1 ? waves * slots : most)});

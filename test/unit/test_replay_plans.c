@@ -65,6 +65,26 @@ repeat_takes_in_the_calls_that_are_shared(void **state)
 	assert_near(repeat_saving("rank(a#3)"), 1000);
 }
 
+static const Finding *
+repeat_over_ranges(const char *second_call)
+{
+	const char *range = "Range (0, 1000)";
+	const char *rows = "{number of output rows=1000}";
+
+	return plan_finding(
+		"duplicatePlanSubtree",
+		made_text("Union\n Project [score(id#1), 1]\n  %s @0 %s\n Project [%s, 2]\n  %s @1 %s\n",
+				  range, rows, second_call, range, rows),
+		NULL);
+}
+
+static void
+shared_calls_make_a_repeat_of_any_source(void **state)
+{
+	assert_in_range(repeat_over_ranges("score(id#2)")->expected_saving_ms, 9990, 10000);
+	assert_null(repeat_over_ranges("rank(id#2)"));
+}
+
 /* The driver needs 60 s to commit the files, and another job may run for 45 s of that. */
 static double
 commit_saving(bool with_other_job)
@@ -114,7 +134,8 @@ static void
 single_partition_is_not_split(void **state)
 {
 	assert_near(splitting_saves("hashpartitioning(a#1, 1)"), 9000);
-	assert_near(splitting_saves("SinglePartition"), 0);
+	assert_near(splitting_saves("SinglePartition, REPARTITION_BY_NUM"), 9000);
+	assert_near(splitting_saves("SinglePartition, ENSURE_REQUIREMENTS"), 0);
 }
 
 int
@@ -124,6 +145,7 @@ main(void)
 		cmocka_unit_test(calls_get_what_rows_do_not_explain),
 		cmocka_unit_test(allowances_fill_a_stage_with_no_calls),
 		cmocka_unit_test(repeat_takes_in_the_calls_that_are_shared),
+		cmocka_unit_test(shared_calls_make_a_repeat_of_any_source),
 		cmocka_unit_test(driver_time_counts_while_nothing_runs),
 		cmocka_unit_test(single_partition_is_not_split),
 	};

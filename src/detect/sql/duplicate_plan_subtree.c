@@ -112,7 +112,8 @@ find_repeats(const Search *search)
 		const Subtree *subtree = &search->subtrees[i];
 
 		if (subtree->ran && !node_is_shared(&search->nodes[i]) &&
-			(subtree->scan || subtree->operators >= threshold(search->check, MIN_SUBTREE_SIZE)))
+			(subtree->scan || source_feeds_calls(&search->nodes[i]) ||
+			 subtree->operators >= threshold(search->check, MIN_SUBTREE_SIZE)))
 			vec_push(search->scratch, &candidates,
 					 (Keyed){(int64_t) subtree->identity, (int64_t) i});
 	}
@@ -152,6 +153,9 @@ advise_repeat(Finding *finding, const PlanNode *top, const char *relation, size_
 	else if (relation)
 		advise(finding, "The query computed the same %s %zu times, reading %s each time.", what,
 			   times, relation);
+	else if (source_feeds_calls(top))
+		advise(finding, "The query computed the same expressions over one %s %zu times.", what,
+			   times);
 	else
 		advise(finding, "The query computed the same %s %zu times.", what, times);
 	if (!node_is(top, EXCHANGE_KINDS))
@@ -282,7 +286,8 @@ const Detector duplicate_plan_subtree_detector = {
 	.thresholds = thresholds,
 	.meaning = "One query computed the same part of its plan more than once.",
 	.fires_when =
-		"A subtree that scans a table, or has min_subtree_size operators, ran "
+		"A subtree that scans a table, feeds the same function calls or has "
+		"min_subtree_size operators, ran "
 		"min_occurrences times with the same text, input size and row counts, in stages "
 		"that took stage_floor_pct of the run. What Spark reused or cached ran only once.",
 	.estimate = "All runs but one of the subtree, and of the calls just above it that the repeats"

@@ -5,7 +5,7 @@
 #include "detect/sql/repeats.h"
 
 /* Assumed task time, in ms, to put a row into the cache and to read it from there. */
-#define CACHE_WRITE_ROW_MS 200e-6
+#define CACHE_WRITE_ROW_MS 1000e-6
 #define CACHE_READ_ROW_MS 50e-6
 
 /* No shared call is looked for further above a repeat than this. */
@@ -43,6 +43,20 @@ list_calls_above(Arena *arena, Calls *calls, const Occurrence *occurrence, size_
 			vec_push(arena, &calls->each, (Call){number, {time->own.stage_id, time->call_ms}});
 		}
 	}
+}
+
+bool
+source_feeds_calls(const PlanNode *node)
+{
+	const PlanNode *user = node->parent;
+	Str expressions;
+
+	if (node->size > 1 || node_is(node, EXCHANGE_KINDS | KIND(NODE_CACHE_SCAN)))
+		return false;
+	for (int step = 0; step < MOST_STEPS_UP && node_is(user, WRAPPER_KINDS); step++)
+		user = user->parent;
+	expressions = node_is(user, ROW_BY_ROW_KINDS) ? operator_expressions(user) : (Str){0};
+	return next_call(&expressions, NULL);
 }
 
 /* A call that so many occurrences make is needed once in so many times. */

@@ -13,6 +13,9 @@ typedef struct Occurrence
 
 typedef VEC(Occurrence) Occurrences;
 
+/* Whether the node has no input, and the operator that takes its rows calls a function. */
+extern bool source_feeds_calls(const PlanNode *node);
+
 extern Cuts cuts_of_repeats(const Run *run, const Occurrences *occurrences);
 
 #endif

@@ -3,6 +3,7 @@
 
 /* What opening a file is assumed to take, and how many bytes Spark reckons it is worth. */
 #define FILE_OPEN_MS 10
+#define LOCAL_FILE_OPEN_MS 1
 #define FILE_OPEN_BYTES (4.0 * MIB)
 
 enum
@@ -73,11 +74,13 @@ report_read(Check *check, const Execution *execution, const PlanNode *scan, File
 	const char *relation = relation_quote(check->arena, scan);
 	double opening_share = FILE_OPEN_BYTES / (FILE_OPEN_BYTES + files.average_bytes);
 	double scan_ms = scan_time_ms(scan);
+	double open_ms =
+		text_starts_with(scan->scan->path, "file:") ? LOCAL_FILE_OPEN_MS : FILE_OPEN_MS;
 
 	/* Spark packs files into tasks by the same reckoning, so that share of the tasks goes too. */
 	price_files(check, finding,
 				opening_share * sum_stages(check->run, &finding->stage_ids).launch_ms +
-					(isnan(scan_ms) ? files.count * FILE_OPEN_MS : opening_share * scan_ms),
+					(isnan(scan_ms) ? files.count * open_ms : opening_share * scan_ms),
 				opening_share, UNKNOWN);
 	evidence_text(finding->evidence, "relation", relation);
 	advise(finding, "The scan of %s opened %s of %s on average.", relation ? relation : "its input",
@@ -142,9 +145,9 @@ const Detector small_files_detector = {
 	.fires_when = "One scan or write handled more than min_files files, of less than "
 				  "max_avg_file_size_mb on average. Reads of a Delta transaction log do not count.",
 	.estimate = "For a read, the part of the logged scan time and task overhead that goes to "
-				"opening files, if one "
-				"open costs as much as 4 MiB. Without a scan time, and for a write, 10 ms of task "
-				"time a file. A write adds the driver's commit time.",
+				"opening files, if one open costs as much as 4 MiB. Without a scan time, 10 ms of"
+				" task time a file, or 1 ms on a local disk. For a write, 10 ms a file and the "
+				"driver's commit time.",
 	.what_to_do = "Compact the source. Before a write, coalesce, or repartition by the table's "
 				  "partition columns.",
 	.check_execution = check_execution,
