@@ -145,11 +145,20 @@ drop_emptied(Rework *rework)
 	rework->turns.count = count;
 }
 
+/* Fewer files already make fewer tasks, and their cut includes those tasks' fixed cost. */
+static double
+fixed_cost_left_ms(const Change *change, const Stage *stage)
+{
+	double mean_ms = ratio((double) stage->sums.task_time_ms, (double) stage->task_count);
+
+	return fmax(0, task_fixed_cost_ms(stage) - change->cut_shares[CUT_FILES] * mean_ms);
+}
+
 /* They are dealt out like cards: a slow task stays slow, and a slow wave is shared. */
 static void
 merge_turns(Rework *rework, size_t into)
 {
-	double fixed_ms = task_fixed_cost_ms(rework->before->stage);
+	double fixed_ms = fixed_cost_left_ms(rework->change, rework->before->stage);
 	Turn *merged = arena_array(rework->arena, Turn, into);
 	size_t count = count_awaited(&rework->turns);
 	size_t seen = 0;

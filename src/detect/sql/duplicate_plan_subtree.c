@@ -99,6 +99,12 @@ describe_subtrees(Search *search, bool with_text)
 	}
 }
 
+static bool
+is_substantial(const Search *search, const Subtree *subtree)
+{
+	return subtree->scan || subtree->operators >= threshold(search->check, MIN_SUBTREE_SIZE);
+}
+
 /* The positions of the subtrees that recur: taller ones first, and equal ones together. */
 static KeyedVec
 find_repeats(const Search *search)
@@ -112,8 +118,7 @@ find_repeats(const Search *search)
 		const Subtree *subtree = &search->subtrees[i];
 
 		if (subtree->ran && !node_is_shared(&search->nodes[i]) &&
-			(subtree->scan || source_feeds_calls(&search->nodes[i]) ||
-			 subtree->operators >= threshold(search->check, MIN_SUBTREE_SIZE)))
+			(is_substantial(search, subtree) || source_feeds_calls(&search->nodes[i])))
 			vec_push(search->scratch, &candidates,
 					 (Keyed){(int64_t) subtree->identity, (int64_t) i});
 	}
@@ -227,12 +232,16 @@ check_group(Search *search, const PlanNodes *roots)
 	run_collect_stages(check->run, &stage_ids, &stages);
 	if (!take_long_enough(check, &stages))
 		return;
+	cuts = cuts_for(search, roots);
+
+	/* A bare source is a repeat only for the calls that are made on each copy of it. */
+	if (!is_substantial(search, subtree_at(search, roots->items[0])) && cuts.count == 0)
+		return;
 
 	finding =
 		report_execution(check, search->execution, "subtreeOccurrences", (double) roots->count);
 	locate_at_nodes(finding, roots);
 	finding->stage_ids = stage_ids;
-	cuts = cuts_for(search, roots);
 	price_cuts(check, finding, &cuts, 0, METHOD_MODELED);
 	finding->fix = fix_cuts(check->run, &cuts, CUT_REPEATS);
 	describe_repeat(search, finding, roots);
