@@ -14,8 +14,9 @@
 -- The rest are steady. The same arguments give the same history, shifted in time.
 \set ON_ERROR_STOP on
 \set QUIET on
-\if :{?runs} \else \set runs 1000000 \endif
-\if :{?jobs} \else SELECT greatest(1, :runs / 200) AS jobs \gset
+\if :{?jobs}
+\else
+    SELECT greatest(1, :runs / 200) AS jobs \gset
 \endif
 
 SET search_path = sparkimpact;

@@ -81,9 +81,10 @@ BEGIN
         GROUP BY s.site_id
     ),
     unplaced AS (
-        SELECT (SELECT a.core_hours FROM all_fixes AS a) - coalesce(sum(p.core_hours), 0) AS core_hours,
-               (SELECT a.gib_hours FROM all_fixes AS a) - coalesce(sum(p.gib_hours), 0) AS gib_hours,
-               (SELECT a.saving_ms FROM all_fixes AS a) - coalesce(sum(p.saving_ms), 0) AS saving_ms
+        -- Rounding can leave a trace below zero.
+        SELECT abs((SELECT core_hours FROM all_fixes) - coalesce(sum(p.core_hours), 0)) AS core_hours,
+               abs((SELECT gib_hours FROM all_fixes) - coalesce(sum(p.gib_hours), 0)) AS gib_hours,
+               abs((SELECT saving_ms FROM all_fixes) - coalesce(sum(p.saving_ms), 0)) AS saving_ms
         FROM placed AS p
     ),
     all_sites AS (

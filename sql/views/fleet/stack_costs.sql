@@ -1,8 +1,8 @@
--- requires: tables/run_facts tables/owner_rules views/call_stacks views/fleet/price_list
--- requires: functions/fleet/tally functions/fleet/attribute_stack
+-- requires: tables/run_facts tables/owner_rules tables/call_stack_copies
+-- requires: views/fleet/price_list functions/fleet/tally functions/fleet/attribute_stack
 CREATE VIEW sparkimpact.stack_costs AS
-SELECT coalesce((s.charged).owner, s.run_owner, 'unattributed') AS owner, (s.charged).call_site,
-       s.job, s.id AS stack_id, s.runs, s.measured_runs, s.priced_runs, s.last_seen, s.last_run_id,
+SELECT coalesce(charged.owner, j.owner, 'unattributed') AS owner, charged.call_site,
+       j.job, s.id AS stack_id, s.runs, s.measured_runs, s.priced_runs, s.last_seen, s.last_run_id,
        s.sums[8] AS task_time_ms, s.sums[9] AS cpu_ms, s.sums[10] AS gc_ms,
        s.sums[11] AS fetch_wait_ms, s.sums[12] AS serialization_ms,
        greatest(0, s.sums[8] - coalesce(s.sums[9], 0) - coalesce(s.sums[10], 0)
@@ -10,19 +10,16 @@ SELECT coalesce((s.charged).owner, s.run_owner, 'unattributed') AS owner, (s.cha
        s.sums[1] AS busy_core_hours, s.sums[3] AS idle_core_hours,
        s.costs[1] AS busy_cost, s.costs[2] AS idle_cost,
        s.sums[7] AS saving_ms, s.sums[5] AS saving_core_hours, s.costs[3] AS saving_cost
-FROM (
-    SELECT j.job, j.owner AS run_owner, t.*,
-           sparkimpact.attribute_stack(
-               ARRAY(SELECT o FROM sparkimpact.owner_rules AS o),
-               (SELECT c.frames FROM sparkimpact.call_stack_copies AS c
-                WHERE c.stack_id = t.id LIMIT 1)) AS charged
-    FROM (SELECT f.job, f.owner,
-                 sparkimpact.tally(f.site_ids, f.site_figures, 3, (TABLE sparkimpact.price_list),
-                                   f.labels, f.start_time, f.run_id) AS sites
-          FROM sparkimpact.run_facts AS f
-          GROUP BY f.job, f.owner) AS j,
-         unnest(j.sites) AS t
-) AS s;
+FROM (SELECT f.job, f.owner,
+             sparkimpact.tally(f.site_ids, f.site_figures, 3, (TABLE sparkimpact.price_list),
+                               f.labels, f.start_time, f.run_id) AS sites
+      FROM sparkimpact.run_facts AS f
+      GROUP BY f.job, f.owner) AS j,
+     unnest(j.sites) AS s,
+     sparkimpact.attribute_stack(
+         ARRAY(SELECT o FROM sparkimpact.owner_rules AS o),
+         (SELECT c.frames FROM sparkimpact.call_stack_copies AS c WHERE c.stack_id = s.id LIMIT 1))
+         AS charged;
 
 GRANT SELECT ON sparkimpact.stack_costs TO sparkimpact_reader;
 

@@ -116,17 +116,6 @@ price_find(FmgrInfo *caller, Datum prices, Datum labels, TimestampTz start)
 	return NULL;
 }
 
-double
-price_cost(const Price *price, double core_hours, double gib_hours)
-{
-	if (!price)
-		return NAN;
-
-	/* What is free need not be known. */
-	return (price->per_core_hour > 0 ? price->per_core_hour * core_hours : 0) +
-		   (price->per_gib_hour > 0 ? price->per_gib_hour * gib_hours : 0);
-}
-
 SQL_FUNCTION(sparkimpact_cost_of);
 
 Datum

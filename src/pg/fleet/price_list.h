@@ -4,6 +4,8 @@
 
 #include "pg/compat.h"
 
+#include <math.h>
+
 #include "utils/timestamp.h"
 
 typedef struct Price
@@ -20,6 +22,15 @@ typedef struct Price
 extern const Price *price_find(FmgrInfo *caller, Datum prices, Datum labels, TimestampTz start);
 
 /* Unknown is NAN, in the arguments and in the result. */
-extern double price_cost(const Price *price, double core_hours, double gib_hours);
+static inline double
+price_cost(const Price *price, double core_hours, double gib_hours)
+{
+	if (!price)
+		return NAN;
+
+	/* What is free need not be known. */
+	return (price->per_core_hour > 0 ? price->per_core_hour * core_hours : 0) +
+		   (price->per_gib_hour > 0 ? price->per_gib_hour * gib_hours : 0);
+}
 
 #endif

@@ -13,7 +13,6 @@
 #include "common/hashfn.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "port/pg_bitutils.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -22,6 +21,7 @@
 #include "pg/fleet/price_list.h"
 
 #define MAX_FIGURES 16
+#define FEW_PARTS 32
 
 enum
 {
@@ -46,18 +46,24 @@ typedef struct Sighting
 typedef struct Part
 {
 	pg_uuid_t id;
-	char status;
 	int32 runs;
 	int32 measured_runs;
 	int32 priced_runs;
 	int64 counted_run; /* the last run to be counted, since one run can repeat an id */
 	TimestampTz first_seen;
 	Sighting last;
-	double *sums; /* the figures, then the costs; NAN until one is known */
+	double sums[FLEXIBLE_ARRAY_MEMBER]; /* the figures, then the costs; NAN until one is known */
 } Part;
 
-#define SH_PREFIX parts
-#define SH_ELEMENT_TYPE Part
+typedef struct PartPlace
+{
+	pg_uuid_t id;
+	int32 index;
+	char status;
+} PartPlace;
+
+#define SH_PREFIX places
+#define SH_ELEMENT_TYPE PartPlace
 #define SH_KEY_TYPE pg_uuid_t
 #define SH_KEY id
 #define SH_HASH_KEY(table, key) hash_bytes((key).data, UUID_LEN)
@@ -67,9 +73,14 @@ typedef struct Part
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+/* Runs of thousands of jobs arrive mixed, so a group's parts lie side by side for the cache. */
 typedef struct Tally
 {
-	parts_hash *parts;
+	MemoryContext context;
+	char *parts;
+	int part_count;
+	int capacity;
+	places_hash *places; /* NULL while there are few parts */
 	int figure_count;
 	int cost_count;
 	int64 run_count;
@@ -89,33 +100,71 @@ check_shape(const Tally *tally, ArrayType *ids, ArrayType *figures, int cost_cou
 						  MAX_FIGURES));
 }
 
-static Tally *
-tally_create(MemoryContext context, int figure_count, int cost_count)
+static size_t
+part_size(const Tally *tally)
 {
-	Tally *tally = MemoryContextAllocZero(context, sizeof(Tally));
-
-	tally->parts = parts_create(context, 8, NULL);
-	tally->figure_count = figure_count;
-	tally->cost_count = cost_count;
-	return tally;
+	return sizeof(Part) + sizeof(double) * (tally->figure_count + tally->cost_count);
 }
 
 static Part *
-tally_part(Tally *tally, pg_uuid_t id, const Sighting *seen)
+part_at(const Tally *tally, int index)
 {
-	int count = tally->figure_count + tally->cost_count;
+	return (Part *) (tally->parts + part_size(tally) * index);
+}
+
+static Tally *
+tally_create(MemoryContext context, ArrayType *figures, int cost_count)
+{
+	Tally *tally = MemoryContextAlloc(context, sizeof(Tally));
+
+	*tally = (Tally){.context = context,
+					 .capacity = ARR_DIMS(figures)[0],
+					 .figure_count = ARR_DIMS(figures)[1],
+					 .cost_count = cost_count};
+	tally->parts = MemoryContextAlloc(context, part_size(tally) * tally->capacity);
+	return tally;
+}
+
+/* The index of the part with that id, or part_count if there is none. */
+static int
+tally_search(Tally *tally, const pg_uuid_t *id)
+{
+	const PartPlace *place;
+	int index = 0;
 	bool found;
-	Part *part = parts_insert(tally->parts, id, &found);
 
-	if (found)
-		return part;
+	if (tally->part_count <= FEW_PARTS)
+	{
+		while (index < tally->part_count && memcmp(&part_at(tally, index)->id, id, UUID_LEN) != 0)
+			index++;
+		return index;
+	}
 
-	*part = (Part){.id = id,
-				   .status = part->status,
-				   .first_seen = seen->start_time,
-				   .last = *seen,
-				   .sums = MemoryContextAlloc(tally->parts->ctx, sizeof(double) * count)};
-	for (int i = 0; i < count; i++)
+	if (!tally->places)
+		tally->places = places_create(tally->context, tally->part_count, NULL);
+	for (index = (int) tally->places->members; index < tally->part_count; index++)
+		places_insert(tally->places, part_at(tally, index)->id, &found)->index = index;
+	place = places_lookup(tally->places, *id);
+	return place ? place->index : tally->part_count;
+}
+
+static Part *
+tally_part(Tally *tally, const pg_uuid_t *id, const Sighting *seen)
+{
+	int index = tally_search(tally, id);
+	Part *part;
+
+	if (index < tally->part_count)
+		return part_at(tally, index);
+
+	if (tally->part_count == tally->capacity)
+	{
+		tally->parts = repalloc(tally->parts, part_size(tally) * tally->capacity * 2);
+		tally->capacity *= 2;
+	}
+	part = part_at(tally, tally->part_count++);
+	*part = (Part){.id = *id, .first_seen = seen->start_time, .last = *seen};
+	for (int i = 0; i < tally->figure_count + tally->cost_count; i++)
 		part->sums[i] = NAN;
 	return part;
 }
@@ -136,7 +185,7 @@ add_known(double *sum, double value)
 }
 
 static void
-tally_add(Tally *tally, pg_uuid_t id, const double *figures, const Price *price,
+tally_add(Tally *tally, const pg_uuid_t *id, const double *figures, const Price *price,
 		  const Sighting *seen)
 {
 	Part *part = tally_part(tally, id, seen);
@@ -171,7 +220,7 @@ tally_add_run(Tally *tally, FunctionCallInfo fcinfo, MemoryContext context)
 		return tally;
 	check_shape(tally, ids, figures, PG_GETARG_INT32(ARG_PRICED_PAIRS));
 	if (!tally)
-		tally = tally_create(context, ARR_DIMS(figures)[1], PG_GETARG_INT32(ARG_PRICED_PAIRS));
+		tally = tally_create(context, figures, PG_GETARG_INT32(ARG_PRICED_PAIRS));
 
 	price = price_find(fcinfo->flinfo, PG_GETARG_DATUM(ARG_PRICES), PG_GETARG_DATUM(ARG_LABELS),
 					   seen.start_time);
@@ -181,7 +230,7 @@ tally_add_run(Tally *tally, FunctionCallInfo fcinfo, MemoryContext context)
 	{
 		CHECK_FOR_INTERRUPTS();
 		seen.position = i + 1;
-		tally_add(tally, ((const pg_uuid_t *) ARR_DATA_PTR(ids))[i], row, price, &seen);
+		tally_add(tally, (const pg_uuid_t *) ARR_DATA_PTR(ids) + i, row, price, &seen);
 	}
 	return tally;
 }
@@ -252,16 +301,13 @@ sparkimpact_tally_result(PG_FUNCTION_ARGS)
 	const Tally *tally = (Tally *) PG_GETARG_POINTER(0);
 	Oid type_id = get_element_type(get_func_rettype(fcinfo->flinfo->fn_oid));
 	TupleDesc type = lookup_rowtype_tupdesc(type_id, -1);
-	Datum *totals = palloc(sizeof(Datum) * tally->parts->members);
-	int count = 0;
-	parts_iterator iterator;
-	const Part *part;
+	int count = tally->part_count;
+	Datum *totals = palloc(sizeof(Datum) * count);
 
-	parts_start_iterate(tally->parts, &iterator);
-	while ((part = parts_iterate(tally->parts, &iterator)) != NULL)
+	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		totals[count++] = part_total(tally, part, type);
+		totals[i] = part_total(tally, part_at(tally, i), type);
 	}
 	ReleaseTupleDesc(type);
 	PG_RETURN_ARRAYTYPE_P(construct_array(totals, count, type_id, -1, false, TYPALIGN_DOUBLE));
