@@ -18,7 +18,7 @@ DECLARE
     given_job CONSTANT text := run.given_job;
     given_labels CONSTANT jsonb := nullif(run.given_labels, '{}');
     stored sparkimpact.runs;
-    summary record;
+    summary sparkimpact.run_digest;
 BEGIN
     run.ingested_at := now();
 

@@ -1,12 +1,11 @@
--- requires: tables/run_facts functions/fleet/share_savings functions/fleet/stage_sites
+-- requires: types/run_digest functions/fleet/share_savings functions/fleet/stage_sites
 -- requires: functions/jobs/labelled_owner
 CREATE FUNCTION sparkimpact.summarize_run(
     run sparkimpact.runs,
     stages sparkimpact.stages[],
     findings sparkimpact.findings[],
-    stacks sparkimpact.call_stacks[],
-    OUT facts sparkimpact.run_facts,
-    OUT site_stacks sparkimpact.call_stacks[])
+    stacks sparkimpact.call_stacks[])
+RETURNS sparkimpact.run_digest
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -14,9 +13,11 @@ SET enable_nestloop = off -- the planner takes every array for short, and a run 
 SET jit = off
 AS $$
 DECLARE
-    unknown CONSTANT float8 := 'NaN';
+    unknown CONSTANT float8 := 'NaN'::float8;
     idle_share CONSTANT float8 := CASE WHEN run.core_hours = 0 THEN 0
                                        ELSE run.idle_core_ms / 3600000 / run.core_hours END;
+    facts sparkimpact.run_facts;
+    site_stacks sparkimpact.call_stacks[];
 BEGIN
     facts.run_id := run.run_id;
     facts.job := run.job;
@@ -107,10 +108,12 @@ BEGIN
     INTO facts.fix_ids, facts.fix_figures, facts.saving_core_hours, facts.saving_gb_hours,
          facts.saving_ms, facts.site_ids, facts.site_figures, site_stacks
     FROM all_fixes AS f, all_sites AS s;
+
+    RETURN (facts, site_stacks)::sparkimpact.run_digest;
 END
 $$;
 
 REVOKE ALL ON FUNCTION sparkimpact.summarize_run FROM PUBLIC;
 
 COMMENT ON FUNCTION sparkimpact.summarize_run IS
-    'The row of run_facts for a run, and the call stacks that its site_ids refer to.';
+    'Divides the capacity and the savings of a run among its fixes and call sites.';

@@ -1,19 +1,12 @@
 -- requires: functions/fleet/narrowed functions/fleet/metric_expression functions/fleet/percent
--- requires: functions/fleet/is_lower_bound
+-- requires: functions/fleet/is_lower_bound types/trend_point
 CREATE FUNCTION sparkimpact.trend(
     metric text,
     since timestamptz DEFAULT NULL,
     until timestamptz DEFAULT NULL,
     job text DEFAULT NULL,
     max_points integer DEFAULT 120)
-RETURNS TABLE (
-    "time" timestamptz,
-    runs bigint,
-    average double precision,
-    peak double precision,
-    total double precision,
-    coverage_pct double precision,
-    lower_bound boolean)
+RETURNS SETOF sparkimpact.trend_point
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, sparkimpact, pg_temp
 SET jit = off
