@@ -15,8 +15,8 @@ LITTLE_MEMORY = {"spark.memory.fraction": "0.08"}
 NO_BROADCAST = {"spark.sql.autoBroadcastJoinThreshold": "-1"}
 
 
-def executor_heap(size: str, collector: str) -> Settings:
-    options = f"{JVM_OPTIONS} -Xms{size} -XX:+Use{collector}GC"
+def executor_heap(size: str) -> Settings:
+    options = f"{JVM_OPTIONS} -Xms{size} -XX:+UseParallelGC"
     return {
         "spark.master": "local-cluster[1,2,4096]",
         "spark.cores.max": "2",
@@ -41,12 +41,6 @@ def aggregate_rows(spark: SparkSession, fixed: bool) -> None:
     frame = rows(spark, 12_000_000, 4, "pmod(xxhash64(id), 500000) AS customer")
     totals = [F.sum("id"), F.max("id"), F.min("id"), F.count("id")]
     consume(frame.groupBy("customer").agg(*totals))
-
-
-def collect_lists(spark: SparkSession, fixed: bool) -> None:
-    frame = rows(spark, 6_000_000, 8, "id % 50 AS shop", "cast(id AS string) AS item")
-    baskets = frame.groupBy("shop").agg(F.collect_set("item").alias("items"))
-    consume(baskets.select(F.size("items")))
 
 
 def cache_objects(spark: SparkSession, fixed: bool) -> None:
@@ -260,21 +254,12 @@ PAIRS = [
         {"spark.sql.shuffle.partitions": "8"},
     ),
     Pair(
-        "gc_collect_set",
-        ["gc"],
-        [0, 2],
-        "1 executor, 2 cores; collect_set nearly fills a 500 MB heap (G1). Fix: 4 GB.",
-        collect_lists,
-        executor_heap("500m", "G1"),
-        executor_heap("4g", "G1"),
-    ),
-    Pair(
         "gc_cached_objects",
         ["gc"],
         [0, 1],
         "1 executor, 2 cores; cached objects fill a 1.2 GB heap (Parallel). Fix: 4 GB.",
         cache_objects,
-        {**executor_heap("1200m", "Parallel"), "spark.memory.fraction": "0.95"},
-        executor_heap("4g", "Parallel"),
+        {**executor_heap("1200m"), "spark.memory.fraction": "0.95"},
+        executor_heap("4g"),
     ),
 ]

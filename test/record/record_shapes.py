@@ -34,7 +34,7 @@ def failed_tasks(spark: SparkSession) -> None:
     chain = failing._jdf.rdd().toJavaRDD()
     for _ in range(20):
         chain = chain.sample(False, 1.0, 0)
-    for _ in range(4):
+    for _ in range(20):
         with suppress(Py4JJavaError, PySparkException):
             chain.count()
 
