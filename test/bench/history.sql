@@ -147,10 +147,10 @@ ALTER TABLE findings ADD PRIMARY KEY (run_id, rank);
 -- One run of each job and story is summarised in earnest, and the others are scaled from it.
 CREATE TEMP TABLE samples ON COMMIT DROP AS
 SELECT m.j, m.story, m.unit, (s.facts).*
-FROM (SELECT DISTINCT ON (j, story) * FROM made_runs ORDER BY j, story, n) AS m
-JOIN runs AS r USING (run_id),
-summarize_run(r, ARRAY(SELECT s FROM stages AS s WHERE s.run_id = r.run_id),
-              ARRAY(SELECT f FROM findings AS f WHERE f.run_id = r.run_id), '{}') AS s;
+FROM (SELECT DISTINCT ON (j, story) * FROM made_runs ORDER BY j, story, n) AS m,
+summarize_run((SELECT r FROM runs AS r WHERE r.run_id = m.run_id),
+              ARRAY(SELECT s FROM stages AS s WHERE s.run_id = m.run_id),
+              ARRAY(SELECT f FROM findings AS f WHERE f.run_id = m.run_id), '{}') AS s;
 
 CREATE FUNCTION pg_temp.scaled(figures float8[], factor float8) RETURNS float8[]
 LANGUAGE plpgsql IMMUTABLE AS $$
