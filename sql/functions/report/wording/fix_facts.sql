@@ -1,0 +1,26 @@
+-- requires: functions/report/wording/figure
+CREATE FUNCTION sparkimpact.report_fix_facts(fix jsonb)
+RETURNS TABLE (label text, value text, estimated boolean)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT f.*
+    FROM sparkimpact.report_figure(fix -> 'wall_clock_low_ms', 'ms') AS low,
+         sparkimpact.report_figure(fix -> 'wall_clock_high_ms', 'ms') AS high,
+         coalesce(fix ->> 'estimate_method' = 'modeled', false) AS modeled,
+         LATERAL (VALUES
+            ('Stage time at stake', coalesce(nullif(low, high) || ' to ', '') || high, true),
+            ('Busy core time', sparkimpact.report_figure(fix -> 'core_time_ms', 'ms'), false),
+            ('Idle core time', sparkimpact.report_figure(fix -> 'idle_core_time_ms', 'ms'), false),
+            (CASE WHEN fix -> 'raw_waste_idle' = 'true' THEN 'Idle capacity' ELSE 'Waste' END,
+             sparkimpact.report_figure(fix -> 'raw_waste_value', fix ->> 'raw_waste_unit'), modeled),
+            (fix ->> 'metric', sparkimpact.report_figure(fix -> 'value', ''), false),
+            ('Confidence', fix ->> 'confidence', false)
+         ) AS f(label, value, estimated)
+    WHERE f.value IS NOT NULL;
+END;
+
+REVOKE ALL ON FUNCTION sparkimpact.report_fix_facts(jsonb) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.report_fix_facts(jsonb) TO sparkimpact_reader;
+
+COMMENT ON FUNCTION sparkimpact.report_fix_facts(jsonb) IS
+    'Part of report(): the figures of a finding beside its expected saving, where it has them.';
