@@ -27,12 +27,13 @@ CREATE TABLE sparkimpact.run_facts (
     fix_ids uuid[] NOT NULL,
     fix_figures double precision[] NOT NULL,
     site_ids uuid[] NOT NULL,
-    site_figures double precision[] NOT NULL
+    site_figures double precision[] NOT NULL,
+    fix_marks integer[]
 ) WITH (toast_tuple_target = 4000);
 
 CREATE INDEX run_facts_by_time ON sparkimpact.run_facts (start_time);
 CREATE INDEX run_facts_by_job ON sparkimpact.run_facts (job, start_time)
-    INCLUDE (run_id, duration_ms, core_hours, input_bytes, conf_id, succeeded);
+    INCLUDE (run_id, duration_ms, core_hours, input_bytes, conf_id, succeeded, fix_marks);
 
 SELECT pg_catalog.pg_extension_config_dump('sparkimpact.run_facts', '');
 GRANT SELECT ON sparkimpact.run_facts TO sparkimpact_reader;
@@ -81,3 +82,5 @@ COMMENT ON COLUMN sparkimpact.run_facts.site_ids IS
     'The call stacks that its stages came from, in the view call_stacks.';
 COMMENT ON COLUMN sparkimpact.run_facts.site_figures IS
     'For each, core-hours and GiB-hours busy, idle and saved; then ms saved, of tasks, CPU, GC, fetch wait and serialisation. Unknown is NaN.';
+COMMENT ON COLUMN sparkimpact.run_facts.fix_marks IS
+    'The fix_mark() of each of its 50 best findings, small enough to be read from the index.';

@@ -14,7 +14,6 @@
 
 /* The end of the year 9999: clients cannot read later times. */
 #define LAST_EPOCH_MS INT64CONST(253402300799999)
-#define POSTGRES_EPOCH_MS ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY * 1000)
 
 /* Sets the datum, or returns false for NULL. */
 typedef bool (*Converter)(const void *field, Datum *datum);

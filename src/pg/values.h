@@ -4,11 +4,14 @@
 
 #include "pg/compat.h"
 
+#include "datatype/timestamp.h"
 #include "utils/array.h"
 #include "utils/jsonb.h"
 #include "utils/uuid.h"
 
 #include "base/text.h"
+
+#define POSTGRES_EPOCH_MS ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY * 1000)
 
 /* UTF-8 in the database's encoding, with "?" for what that lacks. May be the same pointer. */
 extern const char *server_string(const char *utf8);

@@ -169,7 +169,8 @@ SELECT m.run_id, m.start_time, s.run_ms * k, s.duration_ms * k, s.core_hours * k
        s.idle_core_hours * k, s.task_time_ms * k, s.gc_time_ms * k, s.input_bytes, s.shuffle_bytes,
        s.spill_bytes, s.saving_ms * k, s.saving_core_hours * k, s.saving_gb_hours * k, s.peak_executors,
        s.failed, s.succeeded, s.conf_id, s.job, s.owner, s.labels,
-       s.fix_ids, pg_temp.scaled(s.fix_figures, k), s.site_ids, pg_temp.scaled(s.site_figures, k)
+       s.fix_ids, pg_temp.scaled(s.fix_figures, k), s.site_ids, pg_temp.scaled(s.site_figures, k),
+       s.fix_marks
 FROM made_runs AS m
 JOIN samples AS s USING (j, story),
 LATERAL (SELECT m.unit::float8 / s.unit) AS factor (k)

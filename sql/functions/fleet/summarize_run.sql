@@ -1,5 +1,5 @@
 -- requires: types/run_digest functions/fleet/share_savings functions/fleet/stage_sites
--- requires: functions/jobs/labelled_owner
+-- requires: functions/jobs/labelled_owner functions/compare/fix_mark
 CREATE FUNCTION sparkimpact.summarize_run(
     run sparkimpact.runs,
     stages sparkimpact.stages[],
@@ -38,6 +38,8 @@ BEGIN
     facts.spill_bytes := run.disk_spill_bytes;
     facts.peak_executors := run.peak_executors;
     facts.conf_id := run.conf_id;
+    facts.fix_marks := ARRAY(SELECT sparkimpact.fix_mark(f.finding_key) FROM unnest(findings) AS f
+                             WHERE f.actionable AND f.rank <= 50 AND f.finding_key IS NOT NULL);
 
     WITH fixes AS (
         SELECT f.finding_key, coalesce(nullif(f.stage_ids, '{}'), ARRAY[f.stage_id]) AS stage_ids, s.*

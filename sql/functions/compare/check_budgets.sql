@@ -1,0 +1,76 @@
+-- requires: types/compare/budget_result functions/compare/parse_budgets
+-- requires: functions/compare/stored_run functions/compare/usual_runs
+-- requires: functions/compare/observe_run functions/compare/observe_stage_growth
+-- requires: functions/compare/observe_new_findings functions/compare/log_defect
+-- requires: functions/compare/run_failed
+CREATE FUNCTION sparkimpact.check_budgets(run_id uuid, budgets jsonb, baseline uuid DEFAULT NULL)
+RETURNS SETOF sparkimpact.budget_result
+LANGUAGE plpgsql STABLE ROWS 5
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    run CONSTANT sparkimpact.runs := sparkimpact.stored_run(run_id);
+    defect CONSTANT text := sparkimpact.log_defect(run);
+    baselines CONSTANT sparkimpact.runs[] := ARRAY(
+        SELECT sparkimpact.stored_run(id)
+        FROM unnest(CASE WHEN baseline IS NULL THEN sparkimpact.usual_runs(run) ELSE ARRAY[baseline] END) AS id);
+    typical CONSTANT sparkimpact.runs := baselines[(cardinality(baselines) + 1) / 2];
+    result sparkimpact.budget_result;
+    is_relative boolean;
+BEGIN
+    FOR result.budget, result.metric, result.allowed IN SELECT * FROM sparkimpact.parse_budgets(budgets) LOOP
+        is_relative := result.budget IN ('max_regression', 'max_stage_regression', 'fail_on_introduced');
+        result.observed := NULL;
+
+        IF NOT is_relative THEN
+            SELECT * INTO result.observed, result.detail FROM sparkimpact.observe_run(run, result.metric);
+        ELSIF typical.run_id IS NULL THEN
+            result.detail := 'No baseline was given, and the job has fewer than three earlier successful runs.';
+        ELSIF baseline IS NOT NULL AND sparkimpact.log_defect(typical) IS NOT NULL THEN
+            result.detail := format('The log of the baseline %s.', sparkimpact.log_defect(typical));
+        ELSIF result.budget = 'max_regression' THEN
+            SELECT sparkimpact.change_pct(usual.figure, m.figure),
+                   coalesce('It went from ' || sparkimpact.pretty_change(usual.figure, m.figure, m.unit) || '.',
+                            'The figure is unknown.')
+            INTO result.observed, result.detail
+            FROM sparkimpact.run_metrics(run) AS m,
+                 (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY old.figure)
+                  FROM unnest(baselines) AS b, sparkimpact.run_metrics(b) AS old
+                  WHERE old.metric = result.metric) AS usual (figure)
+            WHERE m.metric = result.metric;
+        ELSIF result.budget = 'max_stage_regression' THEN
+            SELECT * INTO result.observed, result.detail
+            FROM sparkimpact.observe_stage_growth(
+                typical.run_id, run_id, result.metric, result.allowed,
+                coalesce(budgets -> 'stage_qualities', '["exact", "structural"]'));
+        ELSE
+            SELECT * INTO result.observed, result.detail
+            FROM sparkimpact.observe_new_findings(baselines, run, budgets ->> result.budget);
+        END IF;
+
+        -- Part of a log can prove that a total is over its limit, but nothing else.
+        result.status := CASE
+            WHEN defect IS NOT NULL AND result.budget IN ('min_efficiency', 'max_failed_task_rate')
+                THEN 'inconclusive'
+            WHEN CASE result.budget WHEN 'min_efficiency' THEN result.observed < result.allowed
+                                    ELSE result.observed > result.allowed END
+                THEN 'violation'
+            WHEN result.observed IS NULL OR defect IS NOT NULL THEN 'inconclusive'
+            ELSE 'pass' END;
+        RETURN NEXT result;
+    END LOOP;
+
+    RETURN QUERY
+    SELECT d.budget, NULL, 'inconclusive', NULL::float8, NULL::float8, d.detail
+    FROM (VALUES ('run_complete', defect IS NOT NULL, format('The log %s.', defect)),
+                 ('run_succeeded', sparkimpact.run_failed(run),
+                  'The run failed, so it may not have done all its work.')) AS d (budget, applies, detail)
+    WHERE d.applies;
+END
+$$;
+
+REVOKE ALL ON FUNCTION sparkimpact.check_budgets FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.check_budgets TO sparkimpact_reader;
+
+COMMENT ON FUNCTION sparkimpact.check_budgets IS
+    'Checks a run against limits: absolute ones, and growth over the baseline or, without one, over what is usual for its job.';

@@ -1,0 +1,84 @@
+-- requires: types/compare/difference functions/compare/stored_run functions/compare/verdict
+-- requires: functions/compare/run_metrics functions/compare/stage_changes
+-- requires: functions/compare/stage_change_text functions/compare/finding_changes
+-- requires: functions/compare/setting_changes functions/compare/caveats
+CREATE FUNCTION sparkimpact.compare(baseline uuid, candidate uuid)
+RETURNS SETOF sparkimpact.difference
+LANGUAGE plpgsql STABLE ROWS 100
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+SET jit = off
+AS $$
+DECLARE
+    b CONSTANT sparkimpact.runs := sparkimpact.stored_run(baseline);
+    c CONSTANT sparkimpact.runs := sparkimpact.stored_run(candidate);
+BEGIN
+    RETURN QUERY
+    WITH stages AS MATERIALIZED (
+        SELECT * FROM sparkimpact.stage_changes(baseline, candidate) WITH ORDINALITY
+    ), settings AS MATERIALIZED (
+        SELECT * FROM sparkimpact.setting_changes(baseline, candidate) WITH ORDINALITY
+    ), coverage AS (
+        SELECT 100 * coalesce(sum(t.run_time) FILTER (WHERE s.match NOT IN ('added', 'removed')), 0)
+                   / nullif(sum(t.run_time), 0) AS paired_pct
+        FROM stages AS s,
+             LATERAL (SELECT coalesce((s.before).executor_run_time_ms, 0)
+                           + coalesce((s.after).executor_run_time_ms, 0)) AS t (run_time)
+    ), differences (part, place, section, subject, change, before, after, delta, unit,
+                    before_text, after_text, before_ids, after_ids, detail) AS (
+        SELECT 1, 1::bigint, 'verdict', c.job, v.tone,
+               b.wall_clock_ms::float8, c.wall_clock_ms::float8, NULL::float8, 'ms',
+               NULL::text, NULL::text, NULL::integer[], NULL::integer[], v.headline
+        FROM sparkimpact.verdict(b, c) AS v
+        UNION ALL
+        SELECT 2, old.ordinality, 'metric', old.metric,
+               CASE WHEN old.is_cost AND moved = 'higher' THEN 'worse'
+                    WHEN old.is_cost AND moved = 'lower' THEN 'better'
+                    ELSE coalesce(moved, 'unknown') END,
+               old.figure, new.figure, NULL, old.unit, NULL, NULL, NULL, NULL,
+               sparkimpact.pretty_change(old.figure, new.figure, old.unit)
+        FROM sparkimpact.run_metrics(b) WITH ORDINALITY AS old
+        JOIN sparkimpact.run_metrics(c) AS new USING (metric),
+             sparkimpact.movement(old.figure, new.figure) AS moved
+        UNION ALL
+        SELECT 3, s.ordinality, 'stage', coalesce((s.before).label, (s.after).label),
+               CASE WHEN s.match IN ('replanned', 'added', 'removed') THEN s.match
+                    ELSE CASE sparkimpact.movement((s.before).active_ms, (s.after).active_ms)
+                         WHEN 'higher' THEN 'worse' WHEN 'lower' THEN 'better' WHEN 'same' THEN 'same'
+                         ELSE 'unknown' END END,
+               (s.before).active_ms, (s.after).active_ms, s.delta_ms, 'ms',
+               (s.before).label, (s.after).label, (s.before).stage_ids, (s.after).stage_ids,
+               nullif(concat_ws(', ', sparkimpact.stage_change_text(s.before, s.after),
+                                CASE WHEN NOT ((s.before).on_critical_path OR (s.after).on_critical_path)
+                                     THEN 'off the critical path' END), '')
+        FROM stages AS s
+        UNION ALL
+        SELECT 4, f.ordinality, 'finding', coalesce((f.after).type, (f.before).type), f.change,
+               (f.before).expected_saving_ms, (f.after).expected_saving_ms, NULL, 'ms',
+               (f.before).severity, (f.after).severity, (f.before).stage_ids, (f.after).stage_ids,
+               coalesce((f.after).advice, (f.before).advice)
+        FROM sparkimpact.finding_changes(baseline, candidate) WITH ORDINALITY AS f
+        UNION ALL
+        SELECT 5, s.ordinality, 'setting', s.key, s.change, NULL, NULL, NULL, NULL,
+               s.before, s.after, NULL, NULL,
+               coalesce(s.before, 'unset') || ' to ' || coalesce(s.after, 'unset')
+        FROM settings AS s
+        UNION ALL
+        SELECT 6, v.ordinality, 'caveat', v.subject, NULL, NULL, NULL, NULL, NULL,
+               NULL, NULL, NULL, NULL, v.detail
+        FROM sparkimpact.caveats(b, c, ARRAY(SELECT s.key FROM settings AS s),
+                                 (SELECT v.paired_pct FROM coverage AS v)) WITH ORDINALITY AS v)
+    SELECT row_number() OVER (ORDER BY d.part, d.place)::integer, d.section, d.subject, d.change,
+           d.before, d.after, coalesce(d.delta, d.after - d.before),
+           nullif(sparkimpact.change_pct(d.before, d.after), 'Infinity'), d.unit,
+           d.before_text, d.after_text, d.before_ids, d.after_ids, d.detail
+    FROM differences AS d
+    ORDER BY 1;
+END
+$$;
+
+REVOKE ALL ON FUNCTION sparkimpact.compare FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.compare TO sparkimpact_reader;
+
+COMMENT ON FUNCTION sparkimpact.compare IS
+    'How two stored runs differ, in reading order: the verdict, metrics, stages, findings, settings and caveats.';

@@ -1,0 +1,22 @@
+-- requires: tables/run_facts
+CREATE FUNCTION sparkimpact.job_names()
+RETURNS SETOF text
+LANGUAGE plpgsql STABLE ROWS 100
+SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan
+AS $$
+DECLARE
+    name text := (SELECT min(f.job) FROM sparkimpact.run_facts AS f);
+BEGIN
+    WHILE name IS NOT NULL LOOP
+        RETURN NEXT name;
+        SELECT f.job INTO name FROM sparkimpact.run_facts AS f WHERE f.job > name ORDER BY f.job LIMIT 1;
+    END LOOP;
+END
+$$;
+
+REVOKE ALL ON FUNCTION sparkimpact.job_names FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.job_names TO sparkimpact_reader;
+
+COMMENT ON FUNCTION sparkimpact.job_names IS
+    'The name of each job, found by skipping through the index rather than by reading every run.';

@@ -1,0 +1,48 @@
+-- requires: functions/compare/run_failed functions/compare/movement
+-- requires: functions/compare/pretty_change
+CREATE FUNCTION sparkimpact.verdict(baseline sparkimpact.runs, candidate sparkimpact.runs,
+                                    OUT tone text, OUT headline text)
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    pace CONSTANT text := sparkimpact.movement(baseline.wall_clock_ms, candidate.wall_clock_ms);
+    cost CONSTANT text := sparkimpact.movement(baseline.core_hours, candidate.core_hours);
+    failures CONSTANT integer := sign(coalesce(
+        nullif(sparkimpact.run_failed(candidate)::integer - sparkimpact.run_failed(baseline)::integer, 0),
+        candidate.failed_jobs - baseline.failed_jobs));
+BEGIN
+    -- A run that fails early is not a fast one.
+    IF failures <> 0 THEN
+        tone := CASE WHEN failures > 0 THEN 'worse' ELSE 'better' END;
+        headline := format('The %s failed, with %s failed Spark jobs against %s in the %s.',
+                           VARIADIC CASE WHEN failures > 0
+                           THEN ARRAY['candidate', candidate.failed_jobs::text, baseline.failed_jobs::text, 'baseline']
+                           ELSE ARRAY['baseline', baseline.failed_jobs::text, candidate.failed_jobs::text, 'candidate'] END);
+    ELSIF pace IS NULL OR baseline.wall_clock_ms = 0 THEN
+        tone := 'unknown';
+        headline := 'The times cannot be compared, as a log does not cover its whole run.';
+    ELSE
+        tone := CASE WHEN 'higher' IN (pace, cost) AND 'lower' IN (pace, cost) THEN 'mixed'
+                     WHEN 'higher' IN (pace, cost) THEN 'worse'
+                     WHEN 'lower' IN (pace, cost) THEN 'better'
+                     ELSE 'same' END;
+        headline := format('The candidate %s (%s)%s.',
+            CASE pace WHEN 'same' THEN 'took about as long'
+                      ELSE format('took %s%% %s',
+                                  round(abs(sparkimpact.change_pct(baseline.wall_clock_ms, candidate.wall_clock_ms))),
+                                  CASE pace WHEN 'higher' THEN 'longer' ELSE 'less time' END) END,
+            sparkimpact.pretty_change(baseline.wall_clock_ms, candidate.wall_clock_ms, 'ms'),
+            CASE WHEN cost <> 'same' AND baseline.core_hours > 0
+                 THEN format(' and held %s%% %s core-hours',
+                             round(abs(sparkimpact.change_pct(baseline.core_hours, candidate.core_hours))),
+                             CASE cost WHEN 'higher' THEN 'more' ELSE 'fewer' END) END);
+    END IF;
+END
+$$;
+
+REVOKE ALL ON FUNCTION sparkimpact.verdict FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.verdict TO sparkimpact_reader;
+
+COMMENT ON FUNCTION sparkimpact.verdict IS
+    'Whether the candidate is better, worse, the same, mixed or unknown, and why in a sentence.';

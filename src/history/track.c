@@ -1,0 +1,229 @@
+/* Takes the calendar out of a job's figures, and measures the noise that is left. */
+#include "history/track.h"
+
+#include "base/host.h"
+#include "base/sort.h"
+
+#define HOUR_MS ((int64_t) MS_PER_HOUR)
+#define DAY_MS (24 * HOUR_MS)
+#define WEEK_MS (7 * DAY_MS)
+
+/* For normal noise, in standard deviations: the median gap of two values; a median's error. */
+#define MEDIAN_GAP 0.954
+#define MEDIAN_ERROR 1.253
+
+/* A few runs can agree by chance, so none are trusted to be steadier than this. */
+#define LEAST_NOISE 0.01
+
+/* How many standard deviations from the usual a run may be and still serve as an example. */
+#define TYPICAL 2.0
+
+/* Runs by their time in a period, such as the day of the week. */
+typedef struct Calendar
+{
+	int64_t period_ms;
+	int64_t slot_ms;
+	int64_t origin_ms; /* time is counted back from here */
+} Calendar;
+
+/* A run without the figure takes that of its neighbour. */
+static double *
+logarithms(Arena *arena, const Series *series, Measure measure)
+{
+	double *values = arena_array(arena, double, series->count);
+	size_t known = 0;
+
+	for (size_t i = 0; i < series->count; i++)
+	{
+		double figure = series->items[i].figures[measure];
+
+		if (!(figure > 0 && isfinite(figure)))
+			values[i] = i > 0 ? values[i - 1] : 0;
+		else
+		{
+			values[i] = log(figure);
+			for (size_t earlier = 0; known == 0 && earlier < i; earlier++)
+				values[earlier] = values[i];
+			known++;
+		}
+	}
+	return 2 * known > series->count ? values : NULL;
+}
+
+/* Gaps between runs measure noise and are blind to steps, to drift and to the odd outlier. */
+static double
+noise_from_gaps(Arena *arena, const double *gaps, size_t count)
+{
+	return fmax(LEAST_NOISE, median_of(arena, gaps, count) / MEDIAN_GAP);
+}
+
+static double
+noise_between_neighbours(const Track *track)
+{
+	double *gaps = arena_array(track->arena, double, track->count);
+
+	for (size_t i = 1; i < track->count; i++)
+		gaps[i - 1] = fabs(track->values[i] - track->values[i - 1]);
+	return noise_from_gaps(track->arena, gaps, track->count - 1);
+}
+
+/* Slots are centred on the origin, so that a run that starts a little late stays in its own. */
+static int64_t
+slots_back(const Calendar *calendar, const PastRun *run)
+{
+	int64_t ms = calendar->origin_ms - run->start_ms + calendar->slot_ms / 2;
+
+	return ms / calendar->slot_ms - (ms % calendar->slot_ms < 0);
+}
+
+/* Each value above the median of its own period, which a step in another period leaves alone. */
+static double *
+deviations_in_period(const Track *track, const int64_t *back, int64_t slots, size_t count)
+{
+	double *deviations = arena_array(track->arena, double, count);
+
+	for (Stretch period = {0, 0}; period.end < count; period.first = period.end)
+	{
+		double level;
+
+		while (period.end < count && back[period.end] / slots == back[period.first] / slots)
+			period.end++;
+		level = track_level(track, period);
+		for (size_t i = period.first; i < period.end; i++)
+			deviations[i] = track->values[i] - level;
+	}
+	return deviations;
+}
+
+/* Of two runs one may be an outlier, so the lesser deviation counts; and one run is no pattern. */
+static double
+effect_of(Arena *arena, const double *deviations, size_t count)
+{
+	if (count == 2)
+		return median_of(arena, (const double[]){0, deviations[0], deviations[1]}, 3);
+	return count < 2 ? 0 : median_of(arena, deviations, count);
+}
+
+/* Returns the noise between runs of one slot, or NAN if there are too few to tell. */
+static double
+remove_pattern(Track *track, const Series *series, const Calendar *calendar)
+{
+	Arena *arena = track->arena;
+	size_t settled = track->count - STEP_RUNS;
+	int64_t slots = calendar->period_ms / calendar->slot_ms;
+	int64_t *back = arena_array(arena, int64_t, track->count);
+	Keyed *by_slot = arena_array(arena, Keyed, track->count);
+	double *samples = arena_array(arena, double, track->count);
+	double *gaps = arena_array(arena, double, track->count);
+	size_t gap_count = 0;
+	double *deviations;
+
+	for (size_t i = 0; i < track->count; i++)
+	{
+		back[i] = slots_back(calendar, &series->items[i]);
+		by_slot[i] = (Keyed){(back[i] % slots + slots) % slots, (int64_t) i};
+	}
+	deviations = deviations_in_period(track, back, slots, settled);
+	sort_keyed(arena, by_slot, track->count);
+
+	for (Stretch slot = {0, 0}; slot.end < track->count; slot.first = slot.end)
+	{
+		size_t sample_count = 0;
+		double effect;
+
+		host_check_interrupts();
+		for (; slot.end < track->count && by_slot[slot.end].key == by_slot[slot.first].key;
+			 slot.end++)
+		{
+			int64_t run = by_slot[slot.end].value;
+
+			if ((size_t) run >= settled)
+				continue;
+			if (sample_count > 0)
+				gaps[gap_count++] = fabs(deviations[run] - samples[sample_count - 1]);
+			samples[sample_count++] = deviations[run];
+		}
+		effect = effect_of(arena, samples, sample_count);
+		for (size_t i = slot.first; i < slot.end; i++)
+			track->values[by_slot[i].value] -= effect;
+	}
+	return 3 * gap_count >= settled ? noise_from_gaps(arena, gaps, gap_count) : NAN;
+}
+
+Track
+track_of(Arena *arena, const Series *series, Measure measure)
+{
+	Track track = {arena, logarithms(arena, series, measure), series->count, NAN};
+	static const int64_t periods[] = {DAY_MS, WEEK_MS};
+	Calendar calendar;
+	int64_t span_ms;
+
+	if (!track.values)
+		return track;
+	track.noise = noise_between_neighbours(&track);
+	if (track.count <= STEP_RUNS)
+		return track;
+
+	calendar.origin_ms = series->items[track.count - STEP_RUNS - 1].start_ms;
+	span_ms = calendar.origin_ms - series->items[0].start_ms;
+	calendar.slot_ms =
+		span_ms / (int64_t) (track.count - STEP_RUNS) > 16 * HOUR_MS ? DAY_MS : HOUR_MS;
+	for (size_t i = 0; i < array_length(periods); i++)
+	{
+		calendar.period_ms = periods[i];
+		if (calendar.period_ms > calendar.slot_ms && span_ms > calendar.period_ms)
+			track.noise = fmin(track.noise, remove_pattern(&track, series, &calendar));
+	}
+	return track;
+}
+
+double
+track_level(const Track *track, Stretch stretch)
+{
+	return median_of(track->arena, track->values + stretch.first, stretch_length(stretch));
+}
+
+double
+track_error(const Track *track, Stretch a, Stretch b)
+{
+	return MEDIAN_ERROR * track->noise *
+		   sqrt(1 / (double) stretch_length(a) + 1 / (double) stretch_length(b));
+}
+
+/* The first typical run from one end of the stretch; failing that, the run at that end. */
+static size_t
+example_of(const Track *track, Stretch stretch, bool from_end)
+{
+	double level = track->values ? track_level(track, stretch) : NAN;
+
+	for (size_t i = 0; track->values && i < stretch_length(stretch); i++)
+	{
+		size_t run = from_end ? stretch.end - 1 - i : stretch.first + i;
+
+		if (fabs(track->values[run] - level) <= TYPICAL * track->noise)
+			return run;
+	}
+	return from_end ? stretch.end - 1 : stretch.first;
+}
+
+/* Durations and sizes are whole numbers, which going through logarithms would spoil. */
+static double
+usual_figure(const Track *track, Stretch stretch, Measure measure)
+{
+	double figure = track->values ? exp(track_level(track, stretch)) : NAN;
+
+	return measure == MEASURE_CORE_HOURS ? figure : round(figure);
+}
+
+void
+shift_describe(Shift *shift, const Track tracks[MEASURE_COUNT], Measure leading)
+{
+	for (Measure m = 0; m < MEASURE_COUNT; m++)
+	{
+		shift->usual_before[m] = usual_figure(&tracks[m], shift->before, m);
+		shift->usual_after[m] = usual_figure(&tracks[m], shift->after, m);
+		shift->noise[m] = tracks[m].noise;
+	}
+	shift->example_before = example_of(&tracks[leading], shift->before, true);
+	shift->example_after = example_of(&tracks[leading], shift->after, false);
+}
