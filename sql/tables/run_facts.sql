@@ -75,7 +75,7 @@ COMMENT ON COLUMN sparkimpact.run_facts.owner IS
     'Its label owner or team, which pays for code that no owner rule matches.';
 COMMENT ON COLUMN sparkimpact.run_facts.labels IS 'Its labels, which decide its price.';
 COMMENT ON COLUMN sparkimpact.run_facts.fix_ids IS
-    'The MD5 of the finding_key of each of its findings, by rank.';
+    'The MD5 of the finding_key of each of its findings, by rank; zeros if it is not actionable.';
 COMMENT ON COLUMN sparkimpact.run_facts.fix_figures IS
     'Each one''s share of the savings: core-hours, GiB-hours, ms. Unknown is NaN.';
 COMMENT ON COLUMN sparkimpact.run_facts.site_ids IS

@@ -14,6 +14,7 @@ SET jit = off
 AS $$
 DECLARE
     unknown CONSTANT float8 := 'NaN'::float8;
+    no_id CONSTANT uuid := '00000000-0000-0000-0000-000000000000';
     idle_share CONSTANT float8 := CASE WHEN run.core_hours = 0 THEN 0
                                        ELSE run.idle_core_ms / 3600000 / run.core_hours END;
     facts sparkimpact.run_facts;
@@ -42,7 +43,8 @@ BEGIN
                              WHERE f.actionable AND f.rank <= 50 AND f.finding_key IS NOT NULL);
 
     WITH fixes AS (
-        SELECT f.finding_key, coalesce(nullif(f.stage_ids, '{}'), ARRAY[f.stage_id]) AS stage_ids, s.*
+        SELECT coalesce(CASE WHEN f.actionable THEN md5(f.finding_key)::uuid END, no_id) AS id,
+               coalesce(nullif(f.stage_ids, '{}'), ARRAY[f.stage_id]) AS stage_ids, s.*
         FROM unnest(findings) AS f
         JOIN sparkimpact.share_savings(run, findings) AS s ON s.rank = f.rank
     ),
@@ -51,7 +53,7 @@ BEGIN
         FROM sparkimpact.stage_sites(stages, stacks) AS s
         UNION ALL
         -- A run that did no work still held executors.
-        SELECT '00000000-0000-0000-0000-000000000000', NULL, NULL, NULL, 0, 0, 0, 0, 0, 1
+        SELECT no_id, NULL, NULL, NULL, 0, 0, 0, 0, 0, 1
         WHERE NOT EXISTS (SELECT FROM unnest(stages) AS s WHERE s.spent_task_time_ms > 0)
     ),
     -- The saving of a fix goes to the call sites of its stages, by their task time.
@@ -67,7 +69,7 @@ BEGIN
         GROUP BY w.site_id
     ),
     all_fixes AS (
-        SELECT coalesce(array_agg(md5(coalesce(f.finding_key, ''))::uuid ORDER BY f.rank), '{}') AS ids,
+        SELECT coalesce(array_agg(f.id ORDER BY f.rank), '{}') AS ids,
                coalesce(array_agg(ARRAY[coalesce(f.core_hours, unknown), coalesce(f.gib_hours, unknown),
                                         coalesce(f.saving_ms, unknown)] ORDER BY f.rank), '{}') AS figures,
                coalesce(sum(f.core_hours), 0 * run.expected_saving_ms * run.core_hours) AS core_hours,

@@ -9,9 +9,16 @@ LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, sparkimpact, pg_temp
 SET jit = off
 SET work_mem = '128MB'
+SET enable_memoize = off -- no finding is fetched twice
 AS $$
 BEGIN
-    RETURN QUERY EXECUTE sparkimpact.narrowed('top_fixes') || ' LIMIT $4'
+    -- The limit goes inside, so that advice is fetched only for the rows that are returned.
+    RETURN QUERY EXECUTE format(
+        'WITH fix_totals AS (%s %s) %s',
+        sparkimpact.narrowed('fix_totals'),
+        CASE WHEN max_rows IS NOT NULL
+             THEN 'ORDER BY score DESC, saving_ms DESC NULLS LAST, last_rank, last_run_id LIMIT $4' END,
+        pg_get_viewdef('top_fixes'::regclass))
     USING since, until, job, max_rows;
 END
 $$;

@@ -1,40 +1,6 @@
--- requires: tables/run_facts tables/findings views/fleet/price_list functions/fleet/tally
--- requires: functions/fleet/percent functions/fleet/is_lower_bound
+-- requires: tables/findings views/fleet/fix_totals functions/fleet/percent
+-- requires: functions/fleet/is_lower_bound
 CREATE VIEW sparkimpact.top_fixes AS
-WITH by_job AS (
-    SELECT f.job, count(*) AS runs, max(f.start_time) AS last_run,
-           array_agg(f.start_time) FILTER (WHERE f.succeeded) AS successes,
-           sparkimpact.tally(f.fix_ids, f.fix_figures, 1, (TABLE sparkimpact.price_list),
-                             f.labels, f.start_time, f.run_id) AS fixes
-    FROM sparkimpact.run_facts AS f
-    GROUP BY f.job
-),
-by_fix AS (
-    SELECT j.job, j.runs AS job_runs, t.runs, t.measured_runs, t.priced_runs, t.first_seen,
-           t.last_seen, t.last_run_id, t.last_position, t.sums[1] AS saving_core_hours,
-           t.sums[2] AS saving_gb_hours, t.sums[3] AS saving_ms, t.costs[1] AS saving_cost,
-           -- Gone once the successful runs without it would, at its usual rate, have had it twice.
-           t.last_seen = j.last_run
-               OR (cardinality(successes.starts) - width_bucket(t.last_seen, successes.starts))::float8
-                  * t.runs
-                  < 2 * greatest(t.runs, 1 + width_bucket(t.last_seen, successes.starts)
-                                           - width_bucket(t.first_seen, successes.starts)) AS active,
-           -- Runs without a price are ranked at the mean one, or else they would all sink.
-           coalesce(t.costs[1], 0)
-               + t.sums[1] * (1 - t.priced_runs::float8 / nullif(t.measured_runs, 0))
-                 * (SELECT coalesce(avg(p.per_core_hour), 1) FROM sparkimpact.prices AS p) AS worth
-    FROM by_job AS j,
-         LATERAL (SELECT ARRAY(SELECT unnest(j.successes) ORDER BY 1) OFFSET 0) AS successes (starts),
-         unnest(j.fixes) AS t
-),
--- Sorted before the advice is fetched, so that a LIMIT saves that work. One number leads, which
--- sorts several times faster than two: what has gone is below zero, still in order of worth.
-ranked AS (
-    SELECT b.*, CASE WHEN b.active THEN coalesce(b.worth, 0)
-                     ELSE -1 / (1 + coalesce(b.worth, 0)) END AS score
-    FROM by_fix AS b
-    ORDER BY score DESC, b.saving_ms DESC NULLS LAST, b.last_position, b.last_run_id
-)
 SELECT r.job, latest.finding_key, latest.type, latest.rule, latest.severity, latest.location,
        r.active, r.runs, r.job_runs, sparkimpact.percent(r.runs, r.job_runs) AS frequency_pct,
        r.first_seen, r.last_seen,
@@ -48,10 +14,9 @@ SELECT r.job, latest.finding_key, latest.type, latest.rule, latest.severity, lat
        sparkimpact.is_lower_bound(sparkimpact.percent(r.measured_runs, r.runs),
                                   sparkimpact.percent(r.priced_runs, r.runs)) AS lower_bound,
        latest.advice, latest.remediation, r.last_run_id
-FROM ranked AS r
-JOIN sparkimpact.findings AS latest ON latest.run_id = r.last_run_id AND latest.rank = r.last_position
-WHERE latest.actionable
-ORDER BY r.score DESC, r.saving_ms DESC NULLS LAST, r.last_position, r.last_run_id;
+FROM sparkimpact.fix_totals AS r
+JOIN sparkimpact.findings AS latest ON latest.run_id = r.last_run_id AND latest.rank = r.last_rank
+ORDER BY r.score DESC, r.saving_ms DESC NULLS LAST, r.last_rank, r.last_run_id;
 
 GRANT SELECT ON sparkimpact.top_fixes TO sparkimpact_reader;
 
