@@ -5,7 +5,7 @@ from parts import Field, link, mapping, value_of, variable
 THIS_JOB = value_of("job")
 # To the fleet functions a NULL job means every job, which an unset variable does not.
 THIS_JOB_ONLY = f"coalesce({THIS_JOB}, '')"
-JOB_VARIABLE = variable("job", "SELECT job FROM sparkimpact.jobs ORDER BY job")
+JOB_VARIABLE = variable("job", "SELECT job FROM sparkimpact.job_names() AS job")
 
 COLORED = {"custom.cellOptions": {"type": "color-text"}}
 NO_PRICES = "Costs need a row in sparkimpact.prices"
@@ -27,10 +27,6 @@ def flag(column: str, label: str, text: str, color: str) -> Field:
     """A boolean that is worth a word only when it is true."""
     states = mapping(true=(text, color), false=(" ", "text"))
     return Field(column, label, width=100, config=states | COLORED)
-
-
-def money(column: str, label: str, color: str | None = None) -> Field:
-    return Field(column, label, color, config={"noValue": "no price"})
 
 
 def prose(column: str, label: str, width: int = 420) -> Field:
@@ -62,11 +58,11 @@ ADVICE = prose("advice", "Advice")
 
 RUNS = Field("runs", "Runs")
 CORE_HOURS = Field("core_hours", "Core-hours")
-COST = money("cost", "Cost")
+COST = Field("cost", "Cost")
 IDLE = Field("idle_pct", "Idle")
 SAVED_TIME = Field("saving_ms", "≈ Time to save")
 SAVED_CORE_HOURS = Field("saving_core_hours", "≈ Core-hours to save")
-SAVED_COST = money("saving_cost", "≈ Money to save")
+SAVED_COST = Field("saving_cost", "≈ Money to save")
 SAVINGS = [SAVED_TIME, SAVED_CORE_HOURS, SAVED_COST]
 LOWER_BOUND = flag("lower_bound", "Totals are", "at least", "orange")
 LOWER_BOUND_NOTE = '"At least" marks totals that rest on under 60% of the runs.'
@@ -83,7 +79,8 @@ TOTALS = [
 TOTALS_NOTE = (
     "Idle is the share of the allocated cores that ran no task. The savings are those of"
     " making every fix. A run whose log lacks a figure adds nothing to it, so with under"
-    " 100% of runs fully counted the true totals are higher."
+    " 100% of runs fully counted the true totals are higher. Costs need a row in"
+    " `sparkimpact.prices`."
 )
 
 REGRESSION = [
@@ -99,6 +96,6 @@ REGRESSION = [
     Field("before_ms", "Took"),
     Field("after_ms", "Now takes"),
     Field("extra_core_hours_per_week", "≈ Extra core-hours a week"),
-    money("extra_cost_per_week", "≈ Extra cost a week"),
+    Field("extra_cost_per_week", "≈ Extra cost a week"),
     prose("why", "What changed"),
 ]

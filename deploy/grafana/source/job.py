@@ -131,7 +131,7 @@ verified = Panel(
         Field("realised_saving_ms", "Time saved"),
         Field("predicted_saving_core_hours", "≈ Core-hours predicted"),
         Field("realised_saving_core_hours", "Core-hours saved"),
-        f.money("realised_saving_cost", "Money saved"),
+        Field("realised_saving_cost", "Money saved"),
         f.prose("changed_settings", "Settings changed", 300),
         f.run_link("first_fixed_run", "First fixed run", "job"),
     ],

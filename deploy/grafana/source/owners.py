@@ -49,7 +49,7 @@ owners = Panel(
         Field("share_pct", "Share of task time"),
         f.CORE_HOURS,
         f.COST,
-        f.money("idle_cost", "Of which idle"),
+        Field("idle_cost", "Of which idle"),
         *f.SAVINGS,
         f.LOWER_BOUND,
     ],
