@@ -3,6 +3,9 @@
 
 #include "detect/registry.h"
 
+/* A saving under this fraction of the run is within the noise of the replay. */
+#define NEGLIGIBLE_SHARE 0.001
+
 /* The best knowledge of how much sooner the run would end; NAN if there is none. */
 static double
 saving_ms(const Finding *finding)
@@ -11,10 +14,12 @@ saving_ms(const Finding *finding)
 											  : finding->expected_saving_ms;
 }
 
-/* Sorts before any key that follows: a saving, then waste, then neither. */
+/* Sorts before any key that follows: a saving, waste, neither, a fix that saves nothing. */
 static int64_t
-saving_key(const Finding *finding)
+saving_key(const Run *run, const Finding *finding)
 {
+	if (finding->expected_saving_ms < NEGLIGIBLE_SHARE * as_double(run->run_ms))
+		return 3;
 	if (!isnan(saving_ms(finding)))
 		return sort_key_of(-saving_ms(finding));
 	return finding->estimate.raw_waste.unit != WASTE_NONE ? 1 : 2;
@@ -30,7 +35,7 @@ predict_savings(Diagnosis *diagnosis)
 	vec_foreach (finding, &diagnosis->findings)
 		if ((*finding)->fixes.count > 0)
 			vec_push(arena, &by_claim, *finding);
-	vec_sort_by(arena, &by_claim, finding, saving_key(*finding));
+	vec_sort_by(arena, &by_claim, finding, saving_key(diagnosis->run, *finding));
 	vec_foreach (finding, &by_claim)
 		(*finding)->expected_saving_ms = replay_saving_ms(diagnosis->replay, &(*finding)->fixes);
 }
@@ -79,15 +84,17 @@ is_loop_noise(const Diagnosis *diagnosis, const Finding *finding)
 
 /* The sort is stable, so the last key decides first and full ties stay as they were reported. */
 static void
-order(Arena *arena, FindingList *findings)
+order(const Run *run, FindingList *findings)
 {
+	Arena *arena = run->arena;
+
 	vec_sort_by(arena, findings, each,
 				(*each)->execution ? (*each)->execution->execution_id : INT64_MAX);
 	vec_sort_by(arena, findings, each,
 				(*each)->stage ? (int64_t) (*each)->stage->position : INT64_MAX);
 	vec_sort_by(arena, findings, each, (int64_t) detector_number((*each)->detector));
 	vec_sort_by(arena, findings, each, (*each)->detector->order);
-	vec_sort_by(arena, findings, each, saving_key(*each));
+	vec_sort_by(arena, findings, each, saving_key(run, *each));
 	vec_sort_by(arena, findings, each, -(int64_t) (*each)->severity);
 }
 
@@ -109,7 +116,7 @@ rank_findings(Diagnosis *diagnosis)
 		vec_foreach (fix, &(*finding)->fixes)
 			vec_push(arena, &fixes, *fix);
 	}
-	order(arena, &kept);
+	order(diagnosis->run, &kept);
 	diagnosis->findings = kept;
 	diagnosis->expected_saving_ms = replay_joint_saving_ms(diagnosis->replay, &fixes);
 
