@@ -10,7 +10,8 @@ SELECT s.owner, s.call_site, s.job, sum(s.task_time_ms) AS task_time_ms, sum(s.c
        sparkimpact.is_lower_bound(sparkimpact.percent(sum(s.measured_runs), sum(s.runs)),
                                   sparkimpact.percent(sum(s.priced_runs), sum(s.runs))) AS lower_bound,
        max(s.last_seen) AS last_seen,
-       (array_agg(s.last_run_id ORDER BY s.last_seen DESC, s.last_run_id DESC))[1] AS last_run_id
+       (array_agg(s.last_run_id))[array_position(array_agg(s.last_seen), max(s.last_seen))]
+           AS last_run_id
 FROM sparkimpact.stack_costs AS s
 WHERE s.task_time_ms > 0
 GROUP BY s.job, s.call_site, s.owner
