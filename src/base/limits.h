@@ -10,18 +10,18 @@
 
 typedef struct Limits
 {
-	int64_t max_line_size;	  /* a longer line is skipped and counted */
-	int max_nesting;		  /* JSON levels; a deeper line is skipped and counted */
+	int64_t max_line_size; /* a longer line is skipped and counted */
+	int max_nesting;	   /* JSON objects within objects; a deeper line is skipped and counted */
 	int64_t max_decoded_size; /* of one log, in bytes */
 	int max_archive_layers;	  /* codecs and archives around one another */
 	int max_archive_entries;  /* of one zip or directory */
 	int64_t max_memory;		  /* of one call, in bytes */
 } Limits;
 
-/* A plan takes two JSON levels per operator, so this nesting admits plans 500 operators deep. */
+/* The nesting admits a plan 500 operators deep, with its event above and its metrics below. */
 #define DEFAULT_LIMITS                                                                             \
 	((Limits){.max_line_size = 512 * MIB,                                                          \
-			  .max_nesting = 1004,                                                                 \
+			  .max_nesting = 502,                                                                  \
 			  .max_decoded_size = 128 * GIB,                                                       \
 			  .max_archive_layers = 4,                                                             \
 			  .max_archive_entries = 100000,                                                       \

@@ -129,11 +129,14 @@ sort_distinct(Arena *arena, IntVec *values)
 Quantiles
 quantiles_of(Arena *arena, Keyed *items, size_t count)
 {
+	size_t lower = (count - 1) / 2;
+	size_t upper = count / 2;
+
 	if (count == 0)
 		return (Quantiles){0};
 	sort_keyed(arena, items, count);
 	return (Quantiles){
-		.p50 = ((double) items[(count - 1) / 2].key + (double) items[count / 2].key) / 2,
+		.p50 = ((double) items[lower].key + (double) items[upper].key) / 2,
 		.p95 = items[(count * 95 + 99) / 100 - 1].key,
 		.max = items[count - 1].key,
 	};

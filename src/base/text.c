@@ -206,6 +206,7 @@ buffer_append(TextBuffer *buffer, Str str)
 	if (str.length == 0)
 		return;
 	vec_reserve(buffer->arena, &buffer->bytes, buffer->bytes.count + str.length + 1);
+	/* NOLINTNEXTLINE(*.NonNullParamChecker): only if the sum above could wrap */
 	memcpy(buffer->bytes.items + buffer->bytes.count, str.bytes, str.length);
 	buffer->bytes.count += str.length;
 }

@@ -90,8 +90,8 @@ cursor_skip_other(Cursor *cursor)
 	else if (is_digit(first) || first == '-')
 		cursor_any_number(cursor);
 	else if ((first == '{' || first == '[') && cursor->levels_left > 0)
-		cursor_move_past(cursor,
-						 skipper.container(cursor->at + 1, cursor->end, cursor->levels_left));
+		cursor_move_past(
+			cursor, skipper.container(cursor->at + 1, cursor->end, first, cursor->levels_left));
 	else
 		expect_word(cursor, "null");
 }
@@ -101,7 +101,8 @@ cursor_leave(Cursor *cursor)
 {
 	cursor->levels_left++;
 	if (!take(cursor, '}'))
-		cursor_move_past(cursor, skipper.container(cursor->at, cursor->end, cursor->levels_left));
+		cursor_move_past(cursor,
+						 skipper.container(cursor->at, cursor->end, '{', cursor->levels_left));
 }
 
 bool
@@ -109,7 +110,7 @@ cursor_enter(Cursor *cursor, char bracket)
 {
 	if (cursor->levels_left > 0 && take(cursor, bracket))
 	{
-		cursor->levels_left--;
+		cursor->levels_left -= bracket == '{';
 		return true;
 	}
 	cursor_skip(cursor);
@@ -121,7 +122,7 @@ next_value(Cursor *cursor, size_t position, char closing)
 {
 	if (take(cursor, closing))
 	{
-		cursor->levels_left++;
+		cursor->levels_left += closing == '}';
 		return false;
 	}
 	if (position > 0)

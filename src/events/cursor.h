@@ -1,7 +1,7 @@
 /*
  * A forward-only cursor over one line of JSON. It allocates nothing.
  *
- * What it reads, it checks. What it skips, it checks only for closed strings and balanced brackets,
+ * What it reads, it checks. What it skips, it checks only for closed strings and matching brackets,
  * which is what makes it fast. After a fault "failed" is set and every call does nothing, so a
  * decoder need only look at the end.
  */
@@ -16,7 +16,7 @@ typedef struct Cursor
 {
 	const char *at;
 	const char *end;
-	int levels_left; /* before the nesting limit */
+	int levels_left; /* of objects within objects */
 	bool failed;
 } Cursor;
 

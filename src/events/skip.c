@@ -4,6 +4,7 @@
  */
 #include "events/skip.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -14,11 +15,14 @@
 #define BLOCK_SIZE 64
 #define INLINED static inline __attribute__((always_inline))
 
-/* Setting this bit turns square brackets into curly ones. */
-#define CURLY_BIT 0x20
+/* In ASCII, ']' and '}' each come two places after their partner. */
+#define CLOSING(bracket) ((char) ((bracket) + 2))
 
-/* Bit i says whether byte i of the block, with the bits of "set" set, is "wanted". */
-typedef uint64_t (*Matcher)(const char *block, char set, char wanted);
+/* Bit i says whether byte i of the block is the one wanted. */
+typedef uint64_t (*Matcher)(const char *block, char wanted);
+
+/* Whether the block has no backslash, and neither that bracket nor its partner. */
+typedef bool (*QuietTest)(const char *block, char bracket);
 
 /* Bit i is the parity of bits 0 to i. */
 typedef uint64_t (*Parity)(uint64_t bits);
@@ -27,7 +31,7 @@ typedef uint64_t (*Parity)(uint64_t bits);
 INLINED uint64_t
 real_quotes(const char *block, uint64_t *carry, Matcher match)
 {
-	uint64_t backslashes = match(block, 0, '\\');
+	uint64_t backslashes = match(block, '\\');
 
 	/* Seldom, a backslash is itself escaped. Strike those out from the left. */
 	for (uint64_t idle;
@@ -37,7 +41,7 @@ real_quotes(const char *block, uint64_t *carry, Matcher match)
 	uint64_t escaped = backslashes << 1 | *carry;
 
 	*carry = backslashes >> 63;
-	return match(block, 0, '"') & ~escaped;
+	return match(block, '"') & ~escaped;
 }
 
 INLINED const char *
@@ -60,17 +64,24 @@ string_end(const char *at, const char *end, Matcher match)
 }
 
 INLINED const char *
-container_end(const char *at, const char *end, int levels, Matcher match, Parity parity)
+container_end(const char *at, const char *end, char bracket, int levels, Matcher match,
+			  QuietTest is_quiet, Parity parity)
 {
 	uint64_t carry = 0;
 	uint64_t quoted = 0;
 
 	for (int depth = 1; at < end; at += BLOCK_SIZE)
 	{
+		/* Of most blocks it matters only whether they end inside a string: the top bit. */
+		if (!carry && is_quiet(at, bracket))
+		{
+			quoted ^= (uint64_t) __builtin_popcountll(match(at, '"')) << 63;
+			continue;
+		}
 		quoted = parity(real_quotes(at, &carry, match)) ^ -(quoted >> 63);
 
-		uint64_t opening = match(at, CURLY_BIT, '{') & ~quoted;
-		uint64_t closing = match(at, CURLY_BIT, '}') & ~quoted;
+		uint64_t opening = match(at, bracket) & ~quoted;
+		uint64_t closing = match(at, CLOSING(bracket)) & ~quoted;
 		int opened = __builtin_popcountll(opening);
 		int closed = __builtin_popcountll(closing);
 
@@ -95,7 +106,7 @@ container_end(const char *at, const char *end, int levels, Matcher match, Parity
 }
 
 INLINED uint64_t
-portable_match(const char *block, char set, char wanted)
+portable_match(const char *block, char wanted)
 {
 	const uint64_t each_byte = 0x0101010101010101;
 	const uint64_t low_bits = 0x7F * each_byte;
@@ -111,11 +122,18 @@ portable_match(const char *block, char set, char wanted)
 		word = __builtin_bswap64(word);
 #endif
 		/* Matching bytes become zero, then their top bit alone, then one bit of the top byte. */
-		word = (word | (uint64_t) set * each_byte) ^ (uint64_t) wanted * each_byte;
+		word ^= (uint64_t) wanted * each_byte;
 		word = ~(((word & low_bits) + low_bits) | word | low_bits);
 		mask |= (word * 0x0002040810204081) >> 56 << i;
 	}
 	return mask;
+}
+
+/* Without vectors, finding out costs as much as it would save. */
+INLINED bool
+portable_is_quiet(const char *block, char bracket)
+{
+	return false;
 }
 
 INLINED uint64_t
@@ -134,9 +152,10 @@ portable_string(const char *at, const char *end)
 }
 
 static const char *
-portable_container(const char *at, const char *end, int levels)
+portable_container(const char *at, const char *end, char bracket, int levels)
 {
-	return container_end(at, end, levels, portable_match, portable_parity);
+	return container_end(at, end, bracket, levels, portable_match, portable_is_quiet,
+						 portable_parity);
 }
 
 const Skipper portable_skipper = {portable_string, portable_container};
@@ -145,18 +164,30 @@ Skipper skipper = {portable_string, portable_container};
 #ifdef __x86_64__
 #define AVX2 __attribute__((target("avx2,bmi,popcnt,pclmul")))
 
-AVX2 INLINED uint64_t
-avx2_match_half(const char *half, char set, char wanted)
+AVX2 INLINED __m256i
+avx2_equal(const char *half, char wanted)
 {
-	__m256i bytes = _mm256_loadu_si256((const __m256i *) half) | _mm256_set1_epi8(set);
-
-	return (uint32_t) _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(wanted)));
+	return _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *) half), _mm256_set1_epi8(wanted));
 }
 
 AVX2 INLINED uint64_t
-avx2_match(const char *block, char set, char wanted)
+avx2_match(const char *block, char wanted)
 {
-	return avx2_match_half(block, set, wanted) | avx2_match_half(block + 32, set, wanted) << 32;
+	return (uint32_t) _mm256_movemask_epi8(avx2_equal(block, wanted)) |
+		   (uint64_t) _mm256_movemask_epi8(avx2_equal(block + 32, wanted)) << 32;
+}
+
+/* The three bytes differ in their low four bits, which look each up in a table of sixteen. */
+AVX2 INLINED bool
+avx2_is_quiet(const char *block, char bracket)
+{
+	__m256i table = _mm256_broadcastsi128_si256(
+		_mm_setr_epi8(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, bracket, '\\', CLOSING(bracket), 0, 0));
+	__m256i low = _mm256_loadu_si256((const __m256i *) block);
+	__m256i high = _mm256_loadu_si256((const __m256i *) (block + 32));
+
+	return _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, _mm256_shuffle_epi8(table, low)) |
+								_mm256_cmpeq_epi8(high, _mm256_shuffle_epi8(table, high))) == 0;
 }
 
 /* Multiplying by all ones, without carries, adds up every prefix modulo 2. */
@@ -174,9 +205,9 @@ avx2_string(const char *at, const char *end)
 }
 
 AVX2 static const char *
-avx2_container(const char *at, const char *end, int levels)
+avx2_container(const char *at, const char *end, char bracket, int levels)
 {
-	return container_end(at, end, levels, avx2_match, avx2_parity);
+	return container_end(at, end, bracket, levels, avx2_match, avx2_is_quiet, avx2_parity);
 }
 
 __attribute__((constructor)) static void

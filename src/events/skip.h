@@ -11,8 +11,11 @@ typedef struct Skipper
 	/* From just after the opening quote. */
 	const char *(*string)(const char *at, const char *end);
 
-	/* From just after the opening bracket. NULL too if it nests deeper than "levels". */
-	const char *(*container)(const char *at, const char *end, int levels);
+	/*
+	 * From just after the opening bracket. Only brackets of that kind are followed, which spares
+	 * most of the work on a list of objects. NULL too if they nest deeper than "levels".
+	 */
+	const char *(*container)(const char *at, const char *end, char bracket, int levels);
 } Skipper;
 
 extern const Skipper portable_skipper;

@@ -139,7 +139,7 @@ conf_integer(const Conf *conf, const char *key)
 static double
 leading_number(const char *text, Str *rest)
 {
-	char *after;
+	char *after = NULL;
 	double number = text ? strtod(text, &after) : NAN;
 
 	if (!isfinite(number) || after == text)

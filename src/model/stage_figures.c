@@ -1,6 +1,7 @@
 /* A stage's sums, quantiles and breakdowns by host, executor, locality and failure. */
 #include "model/fold.h"
 
+#define MAX_TALLIES 32
 #define SKEWED_SPILL_CLEAN_SHARE 0.8
 #define VOLUME_SPILL_CLEAN_SHARE 0.2
 
@@ -74,46 +75,44 @@ find_quantiles(Arena *scratch, Stage *stage)
 		stage->spill_disk = tasks_quantiles(scratch, &stage->kept, disk_spilled_of);
 }
 
-/* Where a key's item is in a list of "count" items. A new key gets "count": append its item. */
-static size_t
-position_of(Arena *scratch, IntMap *positions, int32_t key, size_t count)
-{
-	int64_t *position = map_slot(scratch, positions, key);
-
-	*position = known_or(*position, (int64_t) count);
-	return (size_t) *position;
-}
-
 static void
 add_to_share(Run *run, Arena *scratch, WorkerShares *shares, IntMap *positions, int32_t worker,
 			 const Task *task)
 {
-	size_t position;
+	int64_t *position;
 	WorkerShare *share;
 
 	if (worker == NO_INDEX)
 		return;
-	position = position_of(scratch, positions, worker, shares->count);
-	if (position == shares->count)
+	position = map_slot(scratch, positions, worker);
+	if (!is_known(*position))
+	{
+		*position = (int64_t) shares->count;
 		vec_push(run->arena, shares, (WorkerShare){.worker = worker});
-	share = &shares->items[position];
+	}
+	share = &shares->items[*position];
 	share->task_count++;
 	accumulate(&share->task_time_ms, task_duration(task));
 	accumulate(&share->input_bytes, task->input_bytes);
 	accumulate(&share->shuffle_bytes, saturating_add(task->shuffle_read, task->shuffle_write));
 }
 
+/* Spark has five localities and ten reasons, so a list is quickest. Any beyond go uncounted. */
 static void
-add_to_tally(Run *run, Arena *scratch, Tallies *tallies, IntMap *positions, int32_t label)
+add_to_tally(Run *run, Tallies *tallies, int32_t label)
 {
-	size_t position;
+	const char *text = run_label(run, label);
 
-	if (label == NO_INDEX)
-		return;
-	position = position_of(scratch, positions, label, tallies->count);
-	if (position == tallies->count)
-		vec_push(run->arena, tallies, (Tally){.label = run_label(run, label)});
-	tallies->items[position].count++;
+	vec_foreach (tally, tallies)
+	{
+		if (tally->label == text)
+		{
+			tally->count++;
+			return;
+		}
+	}
+	if (text && tallies->count < MAX_TALLIES)
+		vec_push(run->arena, tallies, (Tally){text, 1});
 }
 
 static void
@@ -121,8 +120,6 @@ break_down(Run *run, Arena *scratch, Stage *stage)
 {
 	IntMap hosts = {0};
 	IntMap executors = {0};
-	IntMap localities = {0};
-	IntMap reasons = {0};
 
 	vec_foreach (each, &stage->kept)
 	{
@@ -131,38 +128,28 @@ break_down(Run *run, Arena *scratch, Stage *stage)
 		host_check_interrupts();
 		add_to_share(run, scratch, &stage->hosts, &hosts, task->host, task);
 		add_to_share(run, scratch, &stage->executors, &executors, task->executor, task);
-		add_to_tally(run, scratch, &stage->locality_counts, &localities, task->locality);
+		add_to_tally(run, &stage->locality_counts, task->locality);
 		if (task->outcome == OUTCOME_FAILED)
-			add_to_tally(run, scratch, &stage->failure_reasons, &reasons, task->reason);
+			add_to_tally(run, &stage->failure_reasons, task->reason);
 	}
 	vec_sort_by(scratch, &stage->failure_reasons, reason, -reason->count);
 
 	vec_foreach (share, &stage->executors)
-	{
-		Executor *executor = &run->executors.items[share->worker];
-
-		stage->stage_cores += known_or(executor->cores, 1);
-	}
+		stage->stage_cores += known_or(run->executors.items[share->worker].cores, 1);
 }
 
 static FailureGroups
 group_failures(Run *run, Arena *scratch, const Stage *stage, Role role)
 {
+	int64_t *counts = arena_array(scratch, int64_t, stage->failures.count);
 	FailureGroups groups = {0};
-	IntMap positions = {0};
 
 	vec_foreach (task, &stage->attempts)
-	{
-		size_t position;
-
-		if (task->role != role || task->failure == NO_INDEX)
-			continue;
-		position = position_of(scratch, &positions, task->failure, groups.count);
-		if (position == groups.count)
-			vec_push(run->arena, &groups,
-					 (FailureGroup){.failure = &stage->failures.items[task->failure]});
-		groups.items[position].count++;
-	}
+		if (task->role == role && task->failure != NO_INDEX)
+			counts[task->failure]++;
+	for (size_t i = 0; i < stage->failures.count; i++)
+		if (counts[i] > 0)
+			vec_push(run->arena, &groups, (FailureGroup){&stage->failures.items[i], counts[i]});
 	vec_sort_by(scratch, &groups, group, -group->count);
 	return groups;
 }

@@ -71,7 +71,7 @@ settings_define(void)
 
 	define_limit("sparkimpact.max_line_size", "A longer line of an event log is skipped.",
 				 &max_line_size_kb, defaults.max_line_size / KIB, LARGEST_LINE_KB, GUC_UNIT_KB);
-	define_limit("sparkimpact.max_nesting", "A line with more levels of JSON is skipped.",
+	define_limit("sparkimpact.max_nesting", "A line with objects nested deeper is skipped.",
 				 &max_nesting, defaults.max_nesting, INT_MAX, 0);
 	define_limit("sparkimpact.max_decoded_size", "The largest size of a log once decompressed.",
 				 &max_decoded_size_kb, defaults.max_decoded_size / KIB, INT_MAX, GUC_UNIT_KB);
