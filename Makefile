@@ -12,7 +12,7 @@ MAKEFLAGS += --no-print-directory
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
 # These install what is missing and then call make again, so they must work without PGXS.
-SELF_CONTAINED = deps demo test lint deb
+SELF_CONTAINED = deps demo test lint bench deb
 .PHONY: $(SELF_CONTAINED)
 
 deps:
@@ -31,6 +31,10 @@ test:
 lint:
 	@scripts/deps.sh build server lint
 	@$(MAKE) -s $(PARALLEL) run-lint
+
+bench:
+	@scripts/deps.sh build server test bench
+	@$(MAKE) -s $(PARALLEL) run-bench
 
 deb:
 	@scripts/deps.sh build deb

@@ -1,7 +1,9 @@
 /*
  * Prints the findings of logs with no server, for working on a detector and for profiling.
  *
- *     diagnose [-e] [-t thresholds] [-n repeats] log...
+ *     diagnose [-e] [-p] [-t thresholds] [-n repeats] log...
+ *
+ * -e adds evidence and remediation, and -p reads without vector instructions.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,10 +71,12 @@ main(int argc, char **argv)
 	Options options = {0};
 	bool all_read = true;
 
-	for (int option; (option = getopt(argc, argv, "et:n:")) != -1;)
+	for (int option; (option = getopt(argc, argv, "ept:n:")) != -1;)
 	{
 		if (option == 'e')
 			options.with_evidence = true;
+		else if (option == 'p')
+			skipper = portable_skipper;
 		else if (option == 't')
 			options.thresholds = optarg;
 		else if (option == 'n')

@@ -1,0 +1,49 @@
+"""The fleet functions on a made-up history of a million runs."""
+
+from __future__ import annotations
+
+import os
+
+from harness import ROOT, Database
+from measure import Bench, best, query
+
+MONTH = "now() - interval '30 days', NULL"
+JOB = "'job-0042'"
+
+# Each query, with the milliseconds that it may take.
+QUERIES = {
+    f"job_stats({MONTH})": 250,
+    f"top_fixes({MONTH})": 250,
+    f"trend('core_hours', {MONTH})": 250,
+    f"owner_costs({MONTH})": 250,
+    f"hotspots({MONTH})": 250,
+    f"job_stats(job => {JOB})": 20,
+    f"top_fixes(job => {JOB})": 20,
+    f"trend('duration_ms', job => {JOB})": 20,
+    f"owner_costs(job => {JOB})": 20,
+    f"hotspots(job => {JOB})": 20,
+    f"suggested_conf({JOB})": 20,
+    "regressions": 500,
+    "verified_fixes": 500,
+}
+
+
+def time_queries(bench: Bench, db: Database) -> None:
+    db.execute("SET search_path = sparkimpact")
+    for source, limit in QUERIES.items():
+        # Counting whole rows keeps the server from leaving out any column.
+        (ms,) = best(query(db, f"SELECT count(t.*) FROM {source} AS t"), rounds=5)
+        bench.report(source.replace(MONTH, "30 days"), ms, "ms", at_most=limit)
+
+
+def fleet(bench: Bench) -> None:
+    db = bench.server.create_database()
+    runs = os.environ.get("RUNS", "1000000")
+    db.psql(
+        "-v",
+        f"runs={runs}",
+        "-f",
+        "-",
+        input=(ROOT / "test/bench/history.sql").read_text(),
+    )
+    time_queries(bench, db)

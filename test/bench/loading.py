@@ -1,0 +1,113 @@
+"""Storing logs: one at a time, by the directory, and what they take on disk."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from statistics import median
+
+from harness import LOGS, SHARED_LOGS, Database
+from measure import Bench, Timer, best, library, query
+from reading import SMALL_LOG
+from small_log import as_bytes, small_log
+
+INGEST = "SELECT sparkimpact.ingest(%s)"
+LOAD = "CALL sparkimpact.ingest_directory(%s, workers => %s)"
+
+EMPTY_TABLES = """
+    SELECT 'TRUNCATE ' || string_agg(format('sparkimpact.%I', tablename), ', ')
+    FROM pg_tables WHERE schemaname = 'sparkimpact'"""
+
+TABLES = """
+    SELECT oid::regclass::text AS name,
+           oid IN (SELECT attrelid FROM pg_attribute WHERE attname = 'run_id') AS per_run
+    FROM pg_class AS c WHERE relnamespace = 'sparkimpact'::regnamespace AND relkind = 'r'"""
+
+# A table's size on disk, with its indexes, shared out by the size of each run's rows.
+SHARES = """
+    SELECT run_id, (pg_total_relation_size(%s) * sum(pg_column_size(t.*))
+                    / sum(sum(pg_column_size(t.*))) OVER ())::float8 AS bytes
+    FROM {} AS t GROUP BY run_id"""
+
+
+SHARED_BYTES = """
+    SELECT pg_total_relation_size('sparkimpact.configuration_copies')
+         + pg_total_relation_size('sparkimpact.call_stack_copies')"""
+
+
+def _from_empty(db: Database, load: Timer) -> Timer:
+    def timed() -> float:
+        db.execute(db.value(EMPTY_TABLES))
+        return load()
+
+    return timed
+
+
+def ingest(bench: Bench) -> None:
+    db = bench.server.create_database()
+    for log in bench.logs:
+        bench.compare(
+            f"{log.stem} / libzstd",
+            _from_empty(db, query(db, INGEST, log)),
+            library("zstd", log),
+            3,
+        )
+
+
+def directory(bench: Bench) -> None:
+    count = 1000
+    db = bench.server.create_database()
+    logs = bench.server.make_directory()
+    text = subprocess.check_output(["zstd", "-dc", SMALL_LOG])
+    for number in range(count):
+        (logs / f"app-{number}").write_bytes(
+            text.replace(SMALL_LOG.stem.encode(), b"app-%d" % number)
+        )
+    subprocess.run(["zstd", "-1qr", "--rm", logs], check=True)
+
+    one, two = best(
+        *(_from_empty(db, query(db, LOAD, logs, workers)) for workers in (1, 2)),
+        rounds=5,
+    )
+    assert db.value("SELECT count(*) FROM sparkimpact.runs") == count
+    bench.report(
+        "1,000 logs of 500 kB, two workers", 1000 * count / two, "logs/s", at_least=200
+    )
+    bench.report(
+        "two workers / one",
+        one / two,
+        "x",
+        f"{two:.0f} ms and {one:.0f} ms",
+        at_least=1.8,
+    )
+
+
+def unchanged(bench: Bench) -> None:
+    db = bench.server.create_database()
+    logs = bench.server.make_directory()
+    for number in range(100_000):
+        (logs / f"app-{number}").write_bytes(as_bytes(small_log(f"app-{number}")))
+    db.execute(LOAD, logs, 2)
+    (again,) = best(query(db, LOAD, logs, 2), rounds=3)
+    bench.report("a second pass over 100,000 logs", again / 1000, "s", at_most=5)
+
+
+def storage(bench: Bench) -> None:
+    db = bench.server.create_database()
+    logs = SHARED_LOGS / "public" if SHARED_LOGS.is_dir() else LOGS / "recorded"
+    db.execute(LOAD, shutil.copytree(logs, bench.files / "storage"), 1)
+    stored = dict.fromkeys(db.column("SELECT run_id FROM sparkimpact.runs"), 0.0)
+    for table in db.rows(TABLES):
+        if table["per_run"]:
+            for row in db.rows(SHARES.format(table["name"]), table["name"]):
+                if row["run_id"]:
+                    stored[row["run_id"]] += row["bytes"]
+    shared = db.value(SHARED_BYTES) / len(stored)
+    detail = f"of which {shared / 1000:.1f} kB of settings and stacks that a job's runs share"
+    bench.report(
+        f"a run of {logs.name}, median",
+        (median(stored.values()) + shared) / 1000,
+        "kB",
+        detail,
+        20,
+    )
