@@ -1,4 +1,4 @@
-CREATE FUNCTION sparkimpact.report_caveats(run sparkimpact.runs, stored_stages integer)
+CREATE FUNCTION sparkimpact.report_caveats(run sparkimpact.runs, findings jsonb, stored_stages integer)
 RETURNS jsonb
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
@@ -7,7 +7,7 @@ BEGIN
     RETURN to_jsonb(array_remove(ARRAY[
         CASE WHEN NOT run.complete AND run.is_databricks
                  THEN 'Databricks logs no end of the application, so the run ends at its last event.'
-             WHEN NOT run.complete
+             WHEN NOT run.complete AND NOT findings @> '[{"type": "incompleteRun"}]'
                  THEN 'The end of the application is not in the log.' END,
         CASE WHEN run.truncated THEN 'The log is cut off inside an event.' END,
         CASE WHEN run.compacted
@@ -28,8 +28,8 @@ BEGIN
 END
 $$;
 
-REVOKE ALL ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, integer) FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, integer) TO sparkimpact_reader;
+REVOKE ALL ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb, integer) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb, integer) TO sparkimpact_reader;
 
-COMMENT ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, integer) IS
+COMMENT ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb, integer) IS
     'Part of report(): what limits the trust in the figures of a run, as a list of sentences.';

@@ -43,7 +43,7 @@ BEGIN
         'cost', cost,
         'findings', findings,
         'checks_not_run', sparkimpact.report_checks_not_run(run.checks_not_run),
-        'caveats', sparkimpact.report_caveats(run, (timeline ->> 'stage_attempts')::integer),
+        'caveats', sparkimpact.report_caveats(run, findings, (timeline ->> 'stage_attempts')::integer),
         'time_split', sparkimpact.report_time_split(run),
         'timeline', timeline,
         'what_if', (SELECT coalesce(jsonb_agg(w ORDER BY w.slots), '[]')

@@ -25,18 +25,24 @@ BEGIN
         WHERE f.run_id = wanted AND f.stage_id IS NOT NULL
         ORDER BY f.rank
         LIMIT most_stages / 3
+    ), ranked AS (
+        SELECT p.*, count(*) OVER () AS total,
+               row_number() OVER (ORDER BY (p.stage_id, p.stage_attempt) IN (SELECT * FROM blamed) DESC,
+                                           p.span_ms DESC, p.stage_id, p.stage_attempt) AS place
+        FROM placed AS p
     ), chosen AS (
-        SELECT p.* FROM placed AS p
-        ORDER BY (p.stage_id, p.stage_attempt) IN (SELECT * FROM blamed) DESC,
-                 p.span_ms DESC, p.stage_id, p.stage_attempt
-        LIMIT most_stages
+        -- Where not all fit, rows are not filled up with stages too short to see.
+        SELECT r.* FROM ranked AS r
+        WHERE r.place <= CASE WHEN r.total <= most_stages OR r.span_ms >= run_ms / 200
+                              THEN most_stages ELSE most_stages / 3 END
     )
     SELECT count(*),
            range_agg(numrange(p.start_ms, p.start_ms + p.span_ms))
                FILTER (WHERE p.start_ms IS NOT NULL),
            range_agg(numrange(p.start_ms, p.start_ms + p.span_ms))
                FILTER (WHERE p.start_ms IS NOT NULL AND p.on_critical_path),
-           (SELECT jsonb_agg((to_jsonb(c) - 'span_ms') || jsonb_build_object('query', q.description)
+           (SELECT jsonb_agg((to_jsonb(c) - 'span_ms' - 'total' - 'place')
+                             || jsonb_build_object('query', q.description)
                              ORDER BY c.start_ms, c.stage_id, c.stage_attempt)
             FROM chosen AS c
             LEFT JOIN sparkimpact.queries AS q

@@ -27,6 +27,10 @@ BEGIN
     ELSIF gain IS NOT NULL THEN
         status := 'improvable';
         headline := 'This run ' || gain;
+    ELSIF run.idle_flag IS NOT NULL AND first_fix -> 'raw_waste_idle' = 'true' THEN
+        status := 'improvable';
+        headline := format('This run left %s of its core time idle.',
+                           sparkimpact.report_amount(run.wastage_pct, 'pct'));
     ELSIF first_fix IS NOT NULL THEN
         status := 'improvable';
         headline := sparkimpact.report_count(jsonb_array_length(fixes), 'finding')
@@ -40,8 +44,7 @@ BEGIN
     END IF;
 
     RETURN jsonb_build_object('status', status, 'headline', headline, 'detail', concat_ws(' ',
-        'Start with fix ' || (SELECT f.place FROM jsonb_array_elements(fixes)
-                                  WITH ORDINALITY AS f(fix, place) WHERE f.fix = first_fix)
+        'Start with fix ' || array_position(ARRAY(SELECT jsonb_array_elements(fixes)), first_fix)
             || ': ' || (first_fix ->> 'title')
             || coalesce(', in stage ' || (first_fix ->> 'stage_id'), '') || '.',
         CASE WHEN status = 'failed' THEN 'Apart from that, the run ' || gain

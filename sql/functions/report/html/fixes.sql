@@ -13,7 +13,7 @@ BEGIN
                        '%3$s</h3><span class="severity">%2$s</span>', f.place,
                        sparkimpact.report_html_text(f.fix ->> 'severity'),
                        sparkimpact.report_html_text(f.fix ->> 'title')),
-                CASE WHEN f.saving IS NULL THEN '<p class="saving unknown">saving unknown</p>'
+                CASE WHEN f.saving IS NULL THEN '<p class="saving unknown">saving not estimated</p>'
                      ELSE concat('<p class="saving">saves ', sparkimpact.report_html_figure(f.saving, true),
                                  ' <small>' || sparkimpact.report_amount(
                                      100 * (f.fix ->> 'expected_saving_ms')::float8 / run_ms, 'pct')
@@ -21,8 +21,7 @@ BEGIN
                 '</header><p class="where">', f.scope,
                 ' &middot; <code>' || sparkimpact.report_html_text(f.fix ->> 'location') || '</code>',
                 '</p><p class="advice">', sparkimpact.report_html_prose(f.fix ->> 'advice'), '</p>',
-                '<blockquote>Logged: <samp>' || sparkimpact.report_html_text(f.fix ->> 'value_text')
-                    || '</samp></blockquote>',
+                '<blockquote>Logged: <samp>' || sparkimpact.report_html_text(f.logged) || '</samp></blockquote>',
                 sparkimpact.report_html_steps(f.fix),
                 '<footer>',
                 (SELECT '<dl>' || string_agg(sparkimpact.report_html_term(x.label, x.value, x.estimated), '')

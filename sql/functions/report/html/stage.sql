@@ -7,8 +7,8 @@ DECLARE
     thinnest CONSTANT double precision := 0.004;
     start double precision := (stage ->> 'start_ms')::double precision / run_ms;
     width double precision := coalesce((stage ->> 'duration_ms')::double precision / run_ms, 1 - start);
-    label text := sparkimpact.report_html_text(concat_ws(' | ',
-        coalesce(nullif(btrim(stage ->> 'query'), ''), stage ->> 'name'), stage ->> 'operators'));
+    label text := sparkimpact.report_html_text(left(concat_ws(' | ',
+        stage ->> 'operators', coalesce(nullif(btrim(stage ->> 'query'), ''), stage ->> 'name')), 240));
     look text := CASE WHEN stage ->> 'status' = 'failed' THEN 'failed'
                       WHEN stage -> 'on_critical_path' = 'true' THEN 'path'
                       ELSE 'aside' END;

@@ -95,7 +95,7 @@ rect.failed, i.failed { fill: var(--red); background: var(--red); }
                            text-overflow: ellipsis; }
 .timeline th:nth-child(3) { width: 5.4rem; }
 .timeline th:nth-child(4) { width: 4rem; }
-.timeline b { display: inline-block; min-width: 1.6em; }
+.timeline b { display: inline-block; min-width: 2em; }
 .timeline bdi { color: var(--soft); }
 .timeline small { display: block; color: var(--red); line-height: 1; }
 .timeline a { padding: .1rem .35rem; border-radius: 4px; background: var(--well); color: var(--accent);

@@ -16,7 +16,7 @@ BEGIN
                 format('### %s. %s', f.place, f.fix ->> 'title'),
                 concat(f.scope, ': ' || sparkimpact.report_markdown_code(f.fix ->> 'location')),
                 sparkimpact.report_markdown_prose(f.fix ->> 'advice'),
-                'Logged: ' || sparkimpact.report_markdown_code(f.fix ->> 'value_text'),
+                'Logged: ' || sparkimpact.report_markdown_code(f.logged),
                 sparkimpact.report_markdown_steps(f.fix, ''),
                 'Keep in mind: ' || sparkimpact.report_markdown_prose(f.fix ->> 'validation_required'),
                 (SELECT string_agg(x.label || ': '

@@ -11,7 +11,7 @@ BEGIN ATOMIC
           (?<!\d) \d{1,3} (?:\.\d{1,3}){3} (?!\d)
         | (?:ip|ec2) (?:-\d{1,3}){4} (?:\.[\w-]+)*
         | (?<=@) [\w-]+ (?: (?:\.[\w-]+)+ | (?=:\d) )
-        | \m host-\d+ \M', 'g') AS found
+        | host-\d+', 'g') AS found
     UNION ALL
     -- A name with a port, unless it is a source file with a line number.
     SELECT found[1]

@@ -24,9 +24,12 @@ BEGIN
     ), found(precedence, kind, name) AS (
         SELECT 1, 'app', run ->> 'app_id'
         UNION ALL
-        SELECT 1, 'app', id[1]
-        FROM strings AS s, regexp_matches(s.masked, '(?:application_)?\d{10,}_\d+|local-\d{13}'
-                                          '|\mapp-\d+(?:-\d+)?|spark-[0-9a-f]{32}', 'g') AS id
+        -- YARN repeats the numbers of an application in the names of its containers.
+        SELECT 1, 'app', prefix || id[1]
+        FROM strings AS s,
+             regexp_matches(s.masked, '\d{10,}_\d+|local-\d{13}|app-\d+(?:-\d+)?|spark-[0-9a-f]{32}',
+                            'g') AS id,
+             unnest(ARRAY['', 'application_']) AS prefix
         UNION ALL SELECT 2, 'host', h.host FROM hosts AS h
         UNION ALL SELECT 2, 'host', substring(h.host FROM '^([[:alpha:]][^.]{2,})\.') FROM hosts AS h
         UNION ALL SELECT 3, 'user', run ->> 'spark_user'

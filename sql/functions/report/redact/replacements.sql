@@ -13,25 +13,32 @@ BEGIN
             FROM sparkimpact.report_names(document, known_hosts) AS n
         ), candidates AS MATERIALIZED (
             -- Trying every name on every string would be quadratic. Names have few lengths.
-            SELECT s.id, s.key, at, at + shape.length AS past, substr(s.folded, at, shape.length) AS name,
-                   right(left(s.folded, at - 1), 3) AS before,
-                   substr(s.folded, at + shape.length, 2) AS after
-            FROM (SELECT s.*, generate_series(1, length(s.folded)) AS at FROM strings AS s) AS s
-            JOIN (SELECT DISTINCT left(n.name, 1), length(n.name) FROM names AS n) AS shape(initial, length)
-                ON shape.initial = substr(s.folded, at, 1)
-            WHERE substr(' ' || s.folded, at, 1) NOT BETWEEN 'a' AND 'z'
-        ), matches AS (
-            SELECT c.id, c.at, c.past, n.name, n.kind,
-                   max(c.past) OVER (PARTITION BY c.id ORDER BY c.at, c.past DESC
-                                     ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS taken
+            SELECT s.id, c.at::integer, substr(s.folded, c.at::integer, shape.length) AS name
+            FROM strings AS s
+            CROSS JOIN string_to_table(s.folded, NULL) WITH ORDINALITY AS c(letter, at)
+            JOIN (SELECT DISTINCT left(n.name, 1), length(n.name) FROM names AS n) AS shape(letter, length)
+                USING (letter)
+        ), occurrences AS MATERIALIZED (
+            SELECT n.*, c.id, c.at, c.at + length(n.name) AS past
             FROM candidates AS c
             JOIN names AS n USING (name)
-            WHERE c.before !~ '\d$' AND c.after !~ '^[a-z0-9]'
-              AND (NOT n.is_common_word OR c.key IN ('host', 'app_id')
-                   OR c.before ~ '(://|@)$' OR c.after ~ '^:\d')
+        ), matches AS (
+            SELECT o.id, o.at, o.past, regexp_replace(o.name, '^application_', '') AS name, o.kind,
+                   CASE WHEN before ~ '[a-z]$' THEN '_' ELSE '' END AS joint,
+                   max(o.past) OVER (PARTITION BY o.id ORDER BY o.at, o.past DESC
+                                     ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS taken
+            FROM occurrences AS o
+            JOIN strings AS s USING (id),
+                 right(left(s.folded, o.at - 1), 3) AS before,
+                 substr(s.folded, o.past, 2) AS after
+            -- A name is not a part of a longer word or number.
+            WHERE (right(before, 1) || left(o.name, 1)) !~ '[a-z]{2}|\d{2}'
+              AND (right(o.name, 1) || left(after, 1)) !~ '[a-z]{2}|\d{2}'
+              AND (NOT o.is_common_word OR s.key IN ('host', 'app_id')
+                   OR before ~ '(://|@)$' OR after ~ '^:\d')
         ), pieces AS (
             SELECT m.id, m.at, m.past, lag(m.past, 1, 1) OVER (PARTITION BY m.id ORDER BY m.at) AS since,
-                   CASE m.kind WHEN 'user' THEN 'redacted-user' WHEN 'other' THEN '[redacted]'
+                   m.joint || CASE m.kind WHEN 'user' THEN 'redacted-user' WHEN 'other' THEN '[redacted]'
                        ELSE m.kind || '-' || dense_rank() OVER (
                            PARTITION BY m.kind ORDER BY sparkimpact.report_natural_order(m.name), m.name)
                    END AS pseudonym

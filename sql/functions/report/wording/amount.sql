@@ -18,7 +18,7 @@ BEGIN
         RETURN round(n / 1024::numeric ^ power, least(power, 1))
                || (ARRAY[' B', ' KiB', ' MiB', ' GiB', ' TiB', ' PiB'])[power + 1];
     WHEN 'pct' THEN
-        RETURN round(n, CASE WHEN n > 0 AND n < 1 THEN 1 ELSE 0 END) || '%';
+        RETURN trim_scale(round(n, CASE WHEN n < 1 THEN 1 ELSE 0 END)) || '%';
     WHEN 'coreMs' THEN
         RETURN sparkimpact.report_amount(amount, 'ms') || ' of core time';
     WHEN 'coreHours' THEN
@@ -29,7 +29,7 @@ BEGIN
         -- Two decimals, or as many as it takes to show two digits of a small figure.
         RETURN CASE WHEN n = round(n) OR abs(n) >= 1000
                         THEN to_char(n, 'FM999,999,999,999,999,999,990')
-                    ELSE round(n, greatest(2, 1 - floor(log(abs(n)))::integer))::text END;
+                    ELSE trim_scale(round(n, greatest(2, 1 - floor(log(abs(n)))::integer)))::text END;
     END CASE;
 END
 $$;

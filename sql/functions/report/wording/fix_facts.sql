@@ -1,4 +1,4 @@
--- requires: functions/report/wording/figure
+-- requires: functions/report/wording/figure functions/report/document/title
 CREATE FUNCTION sparkimpact.report_fix_facts(fix jsonb)
 RETURNS TABLE (label text, value text, estimated boolean)
 LANGUAGE sql STABLE
@@ -10,10 +10,10 @@ BEGIN ATOMIC
          LATERAL (VALUES
             ('Stage time at stake', coalesce(nullif(low, high) || ' to ', '') || high, true),
             ('Busy core time', sparkimpact.report_figure(fix -> 'core_time_ms', 'ms'), false),
-            ('Idle core time', sparkimpact.report_figure(fix -> 'idle_core_time_ms', 'ms'), false),
             (CASE WHEN fix -> 'raw_waste_idle' = 'true' THEN 'Idle capacity' ELSE 'Waste' END,
              sparkimpact.report_figure(fix -> 'raw_waste_value', fix ->> 'raw_waste_unit'), modeled),
-            (fix ->> 'metric', sparkimpact.report_figure(fix -> 'value', ''), false),
+            (sparkimpact.report_title(fix ->> 'metric', NULL),
+             sparkimpact.report_figure(fix -> 'value', ''), false),
             ('Confidence', fix ->> 'confidence', false)
          ) AS f(label, value, estimated)
     WHERE f.value IS NOT NULL;

@@ -1,6 +1,6 @@
 -- requires: functions/report/wording/figure
 CREATE FUNCTION sparkimpact.report_fixes(document jsonb)
-RETURNS TABLE (place bigint, fix jsonb, scope text, saving text)
+RETURNS TABLE (place bigint, fix jsonb, scope text, saving text, logged text)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
     SELECT f.place, f.fix,
@@ -10,7 +10,9 @@ BEGIN ATOMIC
                                 ' and ' || nullif(greatest(stages.count - 1, 0), 0) || ' more')
                 WHEN f.fix ->> 'execution_id' IS NOT NULL THEN 'Query ' || (f.fix ->> 'execution_id')
                 ELSE 'Whole run' END,
-           sparkimpact.report_figure(f.fix -> 'expected_saving_ms', 'ms')
+           sparkimpact.report_figure(f.fix -> 'expected_saving_ms', 'ms'),
+           -- The JVM's stack frames would bury the message.
+           regexp_replace(f.fix ->> 'value_text', '\n\s+at \S+\(.*', '')
     FROM jsonb_path_query(document, '$.findings[*] ? (@.actionable == true)')
              WITH ORDINALITY AS f(fix, place),
          jsonb_array_length(nullif(f.fix -> 'stage_ids', 'null')) AS stages(count)
