@@ -17,7 +17,7 @@ BEGIN
         '<title>Spark run report: ' || name || '</title>',
         '<style>' || style || '</style></head><body><main>',
         (SELECT format('<header><p class="eyebrow">Spark run report</p><h1>%s</h1><p class="note">%s</p></header>',
-                       name, string_agg(sparkimpact.report_html_text(f.value), ' &middot; '))
+                       name, string_agg(sparkimpact.report_html_text(f.value), ' &middot; ' ORDER BY f.label DESC))
          FROM sparkimpact.report_run_facts(document) AS f
          WHERE f.label IN ('Application id', 'Started')),
         format('<section class="card verdict %s"><h2>%s</h2><p>%s</p><dl>%s</dl></section>',

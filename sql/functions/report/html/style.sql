@@ -18,7 +18,7 @@ RETURN $css$
 }
 * { box-sizing: border-box; margin: 0; print-color-adjust: exact; }
 body { background: var(--page); color: var(--ink); overflow-wrap: anywhere;
-       font: 15px/1.55 Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif; }
+       font: .94rem/1.55 Inter, system-ui, -apple-system, "Segoe UI", Roboto, sans-serif; }
 main { max-width: 62rem; margin: auto; padding: 2.25rem 1.5rem; }
 section, main > footer { margin-top: 2rem; }
 h1 { font-size: 1.9rem; line-height: 1.25; letter-spacing: -.02em; }
@@ -72,7 +72,7 @@ blockquote { margin-top: .6rem; padding-left: .8rem; border-left: 3px solid var(
              color: var(--soft); font-size: .87rem; }
 .steps { margin-top: .6rem; padding: .5rem .8rem .5rem 1.9rem; border-radius: 6px;
          background: var(--well); font-size: .9rem; }
-.fix footer { margin-top: .7rem; font-size: .8rem; }
+.fix footer:not(:empty) { margin-top: .7rem; font-size: .8rem; }
 .fix dl { display: flex; flex-wrap: wrap; gap: 0 1.2rem; }
 .fix dl div { display: flex; gap: .4rem; }
 .fix dd { color: var(--ink); }
@@ -128,7 +128,8 @@ circle:not(.path) { fill: var(--card); stroke: var(--estimate); stroke-width: 2;
   .timeline tr > :last-child { display: none; }
 }
 @media print {
-  body { background: none; font-size: 12px; }
+  html { font-size: 13px; }
+  body { background: none; }
   main { padding: 0; }
   .fix, .verdict, .splits, .what-if, .facts, tr { break-inside: avoid; }
   h2, h2 + .note { break-after: avoid; }

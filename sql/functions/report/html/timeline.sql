@@ -6,7 +6,7 @@ AS $$
 DECLARE
     timeline jsonb := document -> 'timeline';
     run_ms double precision := nullif((document #>> '{run,run_ms}')::bigint, 0);
-    attempts integer := timeline ->> 'stage_attempts';
+    attempts integer := (timeline ->> 'stage_attempts')::integer;
     shown integer := jsonb_array_length(timeline -> 'stages');
     note text := 'The end of the run waited for the stages on the critical path.';
     overview text;

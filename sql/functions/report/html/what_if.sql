@@ -36,7 +36,7 @@ BEGIN
             string_agg(format('<circle cx="%1$s" cy="%2$s" r="4"/>'
                               '<text x="%1$s" y="218" text-anchor="middle">%3$s</text>', j.x, j.y, j.slots), ''),
             string_agg(format('<circle class="path" cx="%1$s" cy="%2$s" r="6"/><text class="actual" x="%1$s" '
-                              'y="%2$s" dy="-12" text-anchor="middle">this run</text>', j.x, j.y), '')
+                              'y="%2$s" dx="-4" dy="-14">this run</text>', j.x, j.y), '')
                 FILTER (WHERE j.actual),
             '<text x="57%" y="239" text-anchor="middle">task slots (log scale)</text></svg>'
             '<table><thead><tr><th scope="col">Slots</th><th scope="col">Run length</th>'
