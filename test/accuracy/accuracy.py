@@ -22,7 +22,6 @@ SCHEDULING_TYPES = {"skew", "straggler", "retryWaste", "stageSlowness", "tinyTas
 LOWERED_FLOORS = {
     "stageSlowness": {"info_min": 0.05},
     "gc": {"min_run_time_ms": 1000},
-    "coldStart": {"gap_seconds": 10},
 }
 
 
