@@ -45,6 +45,7 @@ BEGIN
                (stored.thresholds, stored.analysis_version, stored.given_job, stored.given_labels)
     THEN
         outcome := 'replaced';
+        run.stages_pruned := stored.stages_pruned AND run.event_count = stored.event_count;
         PERFORM sparkimpact.delete_runs(ARRAY[id]);
         INSERT INTO sparkimpact.runs SELECT (run).*;
     ELSE
@@ -61,10 +62,13 @@ BEGIN
         RETURN;
     END IF;
 
-    -- An id beyond the range of integer, which Spark cannot write, arrives as NULL.
-    INSERT INTO sparkimpact.stages
-    SELECT * FROM unnest(new_stages) AS s WHERE s.stage_id IS NOT NULL AND s.stage_attempt IS NOT NULL;
-    INSERT INTO sparkimpact.queries SELECT * FROM unnest(new_queries);
+    IF run.stages_pruned IS NOT TRUE THEN
+        -- An id beyond the range of integer, which Spark cannot write, arrives as NULL.
+        INSERT INTO sparkimpact.stages
+        SELECT * FROM unnest(new_stages) AS s
+        WHERE s.stage_id IS NOT NULL AND s.stage_attempt IS NOT NULL;
+        INSERT INTO sparkimpact.queries SELECT * FROM unnest(new_queries);
+    END IF;
     INSERT INTO sparkimpact.findings SELECT * FROM unnest(new_findings);
 
     summary := sparkimpact.summarize_run(run, new_stages, new_findings, new_call_stacks);

@@ -15,6 +15,7 @@ CREATE TABLE sparkimpact.runs (
     thresholds jsonb NOT NULL DEFAULT '{}',
     analysis_version integer,
     source text,
+    stages_pruned boolean,
     ingested_at timestamptz NOT NULL DEFAULT pg_catalog.now()
 );
 
@@ -44,4 +45,6 @@ COMMENT ON COLUMN sparkimpact.runs.thresholds IS 'The overrides that it was anal
 COMMENT ON COLUMN sparkimpact.runs.analysis_version IS
     'The version of the analysis that made its rows.';
 COMMENT ON COLUMN sparkimpact.runs.source IS 'Where its log was read from.';
+COMMENT ON COLUMN sparkimpact.runs.stages_pruned IS
+    'True if prune() has deleted its rows in stages and queries.';
 COMMENT ON COLUMN sparkimpact.runs.ingested_at IS 'When its rows were stored.';

@@ -1,4 +1,4 @@
--- requires: tables/runs tables/ingest_log tables/ingest_passes
+-- requires: tables/runs tables/ingest_log tables/run_facts views/source_status
 -- requires: functions/load/stored_bytes functions/load/watcher_state
 CREATE INDEX runs_by_ingest_time ON sparkimpact.runs (ingested_at);
 
@@ -12,10 +12,9 @@ WITH last_failure AS (
     LIMIT 1
 )
 SELECT (SELECT max(r.ingested_at) FROM sparkimpact.runs AS r) AS last_ingested_at,
-       (SELECT max(r.start_time) FROM sparkimpact.runs AS r) AS newest_run_at,
-       (SELECT max(p.finished_at) FROM sparkimpact.ingest_passes AS p WHERE p.error IS NULL)
-           AS last_pass_at,
-       (SELECT count(*) FROM sparkimpact.runs) AS runs,
+       (SELECT max(f.start_time) FROM sparkimpact.run_facts AS f) AS newest_run_at,
+       (SELECT max(p.finished_at) FROM sparkimpact.ingest_passes AS p) AS last_pass_at,
+       (SELECT count(*) FROM sparkimpact.run_facts) AS runs,
        (SELECT count(*) FROM sparkimpact.ingest_log AS l WHERE l.status = 'failed') AS failed_logs,
        (SELECT f.path FROM last_failure AS f) AS last_failed_path,
        (SELECT f.error FROM last_failure AS f) AS last_error,
@@ -25,11 +24,10 @@ SELECT (SELECT max(r.ingested_at) FROM sparkimpact.runs AS r) AS last_ingested_a
            AS loaded_bytes,
        sparkimpact.stored_bytes() AS stored_bytes,
        sparkimpact.watcher_state() AS watcher_state,
-       (SELECT max(coalesce(p.finished_at, p.started_at))
-        FROM sparkimpact.ingest_passes AS p WHERE p.watched) AS watcher_last_pass_at,
-       (SELECT string_agg(p.error, '; ' ORDER BY p.path)
-        FROM sparkimpact.ingest_passes AS p WHERE p.watched) AS watcher_error,
-       (SELECT sum(p.total_ms) FROM sparkimpact.ingest_passes AS p WHERE p.watched) AS watcher_ms;
+       (SELECT max(s.last_pass_at) FROM sparkimpact.source_status AS s) AS watcher_last_pass_at,
+       (SELECT string_agg(s.error, '; ' ORDER BY s.path) FROM sparkimpact.source_status AS s)
+           AS watcher_error,
+       (SELECT sum(s.total_ms) FROM sparkimpact.source_status AS s) AS watcher_ms;
 
 GRANT SELECT ON sparkimpact.ingest_status TO sparkimpact_reader;
 

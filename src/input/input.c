@@ -234,6 +234,21 @@ input_open_source(Arena *arena, const Limits *limits, ByteSource *source)
 }
 
 Input *
+input_open_parts(Arena *arena, const Limits *limits, const char *path, const SourceVec *sources)
+{
+	PartVec files = {0};
+	Input *input;
+
+	if (sources->count == 1 && text_is(sources->items[0]->name, path))
+		return input_open_source(arena, limits, sources->items[0]);
+	input = input_create(arena, limits);
+	vec_foreach (source, sources)
+		vec_push(arena, &files, (Part){.name = (*source)->name, .source = *source});
+	add_files(input, &files);
+	return input_checked(input, path);
+}
+
+Input *
 input_open_path(Arena *arena, const Limits *limits, const char *path, PathOpener opener)
 {
 	OpenPath *opened = path_open(arena, text_copy(arena, str_of(path)), opener);

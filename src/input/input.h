@@ -30,6 +30,8 @@ typedef struct ByteSource
  */
 typedef int (*PathOpener)(const char *path);
 
+typedef VEC(ByteSource *) SourceVec;
+
 typedef struct Input Input;
 typedef struct LineReader LineReader;
 
@@ -50,6 +52,10 @@ extern ByteSource *source_from_memory(Arena *arena, const char *name, Str bytes)
 extern Input *input_open_path(Arena *arena, const Limits *limits, const char *path,
 							  PathOpener opener);
 extern Input *input_open_source(Arena *arena, const Limits *limits, ByteSource *source);
+
+/* A FoundLog whose parts are to be had from these sources, which are named by their paths. */
+extern Input *input_open_parts(Arena *arena, const Limits *limits, const char *path,
+							   const SourceVec *sources);
 
 /* At least 1. In an archive, entries that are plainly not event logs are not counted. */
 extern size_t input_log_count(const Input *input);

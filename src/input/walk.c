@@ -21,6 +21,10 @@ typedef struct Walk
 	void *context;
 	TextVec queue;
 	NameTable entered; /* device and inode numbers */
+
+	/* Where there is no opener: the entries of each folder. */
+	NameTable given_folders;
+	VEC(EntryVec) given_entries;
 } Walk;
 
 typedef struct ListedFile
@@ -39,38 +43,56 @@ typedef struct Listing
 	bool has_eventlog_folder;
 } Listing;
 
-static ListedFile
-listed_file(const char *path, NameKind kind, const struct stat *status)
+static ListedEntry
+entry_of_status(const char *path, const struct stat *status)
 {
 	int64_t seconds_us = as_integer((double) status->st_mtim.tv_sec * US_PER_SECOND);
 
-	return (ListedFile){path, kind, status->st_size,
-						saturating_add(seconds_us, status->st_mtim.tv_nsec / NS_PER_US)};
+	return (ListedEntry){path, S_ISDIR(status->st_mode), status->st_size,
+						 saturating_add(seconds_us, status->st_mtim.tv_nsec / NS_PER_US)};
+}
+
+static void
+add_entry(Walk *walk, Listing *listing, ListedEntry entry)
+{
+	const char *name = path_base(entry.path);
+	NameKind kind = name_kind(name);
+
+	if (kind == NAME_LITTER)
+		return;
+	if (entry.is_folder)
+	{
+		listing->has_eventlog_folder |= text_is(name, "eventlog");
+		vec_push(walk->scratch, &listing->folders, entry.path);
+		return;
+	}
+	listing->counts[kind]++;
+	vec_push(walk->scratch, &listing->files,
+			 (ListedFile){entry.path, kind, entry.size, entry.modified_us});
 }
 
 static void
 list_entry(Walk *walk, const OpenPath *folder, const char *name, Listing *listing)
 {
-	NameKind kind = name_kind(name);
+	const char *path = text_format(walk->scratch, "%s%s%s", folder->source.name,
+								   text_is(folder->source.name, "/") ? "" : "/", name);
 	struct stat status;
-	const char *path;
-
-	if (kind == NAME_LITTER)
-		return;
-	path = text_format(walk->scratch, "%s%s%s", folder->source.name,
-					   text_is(folder->source.name, "/") ? "" : "/", name);
 
 	/* Opening it will tell what is wrong, or find that Spark has just renamed it. */
 	if (fstatat(folder->descriptor, name, &status, 0) != 0)
 		memset(&status, 0, sizeof(status));
-	if (S_ISDIR(status.st_mode))
-	{
-		listing->has_eventlog_folder |= text_is(name, "eventlog");
-		vec_push(walk->scratch, &listing->folders, path);
-		return;
-	}
-	listing->counts[kind]++;
-	vec_push(walk->scratch, &listing->files, listed_file(path, kind, &status));
+	add_entry(walk, listing, entry_of_status(path, &status));
+}
+
+static bool
+list_given_folder(Walk *walk, const char *path, Listing *listing)
+{
+	int64_t folder = names_find(&walk->given_folders, str_of(path));
+
+	if (folder != UNKNOWN)
+		vec_foreach (entry, &walk->given_entries.items[folder])
+			add_entry(walk, listing, *entry);
+	return true;
 }
 
 /* Lists nothing for a directory that was entered before. False, with errno set, on failure. */
@@ -129,6 +151,7 @@ visit_file(Walk *walk, const ListedFile *file)
 					  .in_progress = name_is_in_progress(file->path)};
 
 	host_check_interrupts();
+	vec_push(walk->scratch, &found.parts, file->path);
 	return walk->visit(&found, walk->context);
 }
 
@@ -167,7 +190,7 @@ walk_folder(Walk *walk, const char *path)
 
 	host_check_interrupts();
 	arena_reset(walk->scratch);
-	if (!list_folder(walk, path, &listing))
+	if (!(walk->opener ? list_folder : list_given_folder)(walk, path, &listing))
 		return walk->visit(&(FoundLog){.kind = FOUND_UNREADABLE, .path = path, .error = errno},
 						   walk->context);
 	vec_foreach (folder, &listing.folders)
@@ -176,26 +199,45 @@ walk_folder(Walk *walk, const char *path)
 	return visit_logs(walk, path, &listing);
 }
 
+static void
+walk_from(Walk *walk, ListedEntry root)
+{
+	Str name = str_of(root.path);
+
+	walk->scratch = arena_child(walk->arena);
+	while (name.length > 1 && str_ends_with(name, "/"))
+		name.length--;
+	if (root.is_folder)
+		vec_push(walk->arena, &walk->queue, text_copy(walk->arena, name));
+	else
+		visit_file(walk, &(ListedFile){root.path, NAME_OTHER, root.size, root.modified_us});
+	for (size_t i = 0; i < walk->queue.count; i++)
+		if (!walk_folder(walk, walk->queue.items[i]))
+			break;
+	arena_destroy(walk->arena);
+}
+
 void
 walk_logs(Arena *arena, const char *root, PathOpener opener, LogVisitor visit, void *context)
 {
 	Walk walk = {.arena = arena_child(arena), .opener = opener, .visit = visit, .context = context};
-	OpenPath *opened = path_open(walk.arena, root, opener);
-	Str name = str_of(root);
 
-	walk.scratch = arena_child(walk.arena);
-	while (name.length > 1 && str_ends_with(name, "/"))
-		name.length--;
-	if (S_ISDIR(opened->status.st_mode))
-		vec_push(walk.arena, &walk.queue, text_copy(walk.arena, name));
-	else
+	walk_from(&walk, entry_of_status(root, &path_open(walk.arena, root, opener)->status));
+}
+
+void
+walk_entries(Arena *arena, const EntryVec *entries, LogVisitor visit, void *context)
+{
+	Walk walk = {.arena = arena_child(arena), .visit = visit, .context = context};
+
+	vec_foreach (entry, entries)
 	{
-		ListedFile file = listed_file(root, NAME_OTHER, &opened->status);
+		int64_t folder = names_add(walk.arena, &walk.given_folders, path_folder(entry->path));
 
-		visit_file(&walk, &file);
+		host_check_interrupts();
+		if ((size_t) folder == walk.given_entries.count)
+			vec_add(walk.arena, &walk.given_entries);
+		vec_push(walk.arena, &walk.given_entries.items[folder], *entry);
 	}
-	for (size_t i = 0; i < walk.queue.count; i++)
-		if (!walk_folder(&walk, walk.queue.items[i]))
-			break;
-	arena_destroy(walk.arena);
+	walk_from(&walk, entries->items[0]);
 }

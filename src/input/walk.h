@@ -17,12 +17,23 @@ typedef struct FoundLog
 {
 	FoundKind kind;
 	const char *path;	 /* for input_open_path() */
-	TextVec parts;		 /* the paths of a directory's parts, in no order */
+	TextVec parts;		 /* the paths of a directory's parts in no order, or of the file */
 	int64_t size;		 /* of all its files */
 	int64_t modified_us; /* the latest of them, since 1970 */
 	bool in_progress;	 /* by its name, Spark may still be writing it */
 	int error;			 /* the errno of FOUND_UNREADABLE */
 } FoundLog;
+
+/* A file or directory, as someone else has listed it. */
+typedef struct ListedEntry
+{
+	const char *path;
+	bool is_folder;
+	int64_t size;
+	int64_t modified_us;
+} ListedEntry;
+
+typedef VEC(ListedEntry) EntryVec;
 
 /* Returns false to end the walk. May raise an error. */
 typedef bool (*LogVisitor)(const FoundLog *found, void *context);
@@ -35,5 +46,8 @@ typedef bool (*LogVisitor)(const FoundLog *found, void *context);
  */
 extern void walk_logs(Arena *arena, const char *root, PathOpener opener, LogVisitor visit,
 					  void *context);
+
+/* The same for a tree on another machine, whose root is the first of the entries. */
+extern void walk_entries(Arena *arena, const EntryVec *entries, LogVisitor visit, void *context);
 
 #endif

@@ -9,6 +9,7 @@
 #include "pg/access.h"
 #include "pg/large_object.h"
 #include "pg/settings.h"
+#include "pg/values.h"
 
 /* Closes files and frees what other libraries have allocated. */
 static void
@@ -44,8 +45,8 @@ call_begin(void)
 void
 call_close_log(Call *call)
 {
-	if (call->large_object)
-		large_object_close(call->large_object);
+	vec_foreach (object, &call->large_objects)
+		large_object_close(*object);
 	if (call->log_name)
 		error_context_stack = call->error_context.previous;
 }
@@ -65,13 +66,14 @@ add_error_context(void *argument)
 	const Call *call = argument;
 
 	if (!call->error_names_log)
-		errcontext("Spark event log \"%s\"", call->log_name);
+		errcontext("Spark event log \"%s\"", call->printable_name);
 }
 
-static void
-name_log(Call *call, const char *name)
+void
+call_name_log(Call *call, const char *name)
 {
 	call->log_name = name;
+	call->printable_name = server_string(name);
 	call->error_context = (ErrorContextCallback){
 		.previous = error_context_stack, .callback = add_error_context, .arg = call};
 	error_context_stack = &call->error_context;
@@ -101,23 +103,33 @@ open_bytea(Call *call, Datum log)
 							  (Str){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)});
 }
 
+ByteSource *
+call_open_large_object(Call *call, Oid oid, const char *name)
+{
+	ByteSource *source = large_object_open(oid, name);
+
+	vec_push(call->arena, &call->large_objects, source);
+	return source;
+}
+
 void
 call_open_log(Call *call, Datum log, Oid type)
 {
 	switch (type)
 	{
 		case TEXTOID:
-			name_log(call, TextDatumGetCString(log));
+			call_name_log(call, TextDatumGetCString(log));
 			call->input = input_open_path(call->arena, &call->limits, call->log_name, access_open);
 			break;
 		case BYTEAOID:
-			name_log(call, "bytea value");
+			call_name_log(call, "bytea value");
 			call->input = input_open_source(call->arena, &call->limits, open_bytea(call, log));
 			break;
 		case OIDOID:
-			name_log(call, psprintf("large object %u", DatumGetObjectId(log)));
-			call->large_object = large_object_open(DatumGetObjectId(log), call->log_name);
-			call->input = input_open_source(call->arena, &call->limits, call->large_object);
+			call_name_log(call, psprintf("large object %u", DatumGetObjectId(log)));
+			call->input = input_open_source(
+				call->arena, &call->limits,
+				call_open_large_object(call, DatumGetObjectId(log), call->log_name));
 			break;
 		default:
 			elog(ERROR, "a log cannot be of type %u", type);

@@ -17,8 +17,9 @@ typedef struct Call
 
 	/* Once a log is open. */
 	const char *log_name;
+	const char *printable_name; /* a path need not be text */
 	Input *input;
-	ByteSource *large_object;
+	SourceVec large_objects;
 	ErrorContextCallback error_context;
 	bool error_names_log;
 	bool found_no_events; /* is what the error was */
@@ -33,6 +34,10 @@ extern void call_end(Call *call);
 
 /* "type" is text for a path, bytea, or oid for a large object. */
 extern void call_open_log(Call *call, Datum log, Oid type);
+
+/* For a caller that opens the input itself. */
+extern void call_name_log(Call *call, const char *name);
+extern ByteSource *call_open_large_object(Call *call, Oid oid, const char *name);
 
 /* The half of call_end() that belongs in the subtransaction that opened the log. */
 extern void call_close_log(Call *call);

@@ -34,6 +34,13 @@ extern PGDLLEXPORT void _PG_init(void); /* NOLINT(bugprone-reserved-identifier) 
 	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                               \
 	PG_FUNCTION_INFO_V1(name)
 
+#if PG_VERSION_NUM >= 180000
+#define run_portal(portal, receiver) PortalRun(portal, FETCH_ALL, true, receiver, receiver, NULL)
+#else
+#define run_portal(portal, receiver)                                                               \
+	PortalRun(portal, FETCH_ALL, true, true, receiver, receiver, NULL)
+#endif
+
 #if PG_VERSION_NUM < 150001
 #define InitMaterializedSRF SetSingleFuncCall
 #endif

@@ -18,6 +18,10 @@ static int max_decoded_size_kb;
 static int max_archive_layers;
 static int max_archive_entries;
 static int max_memory_kb;
+static char *watched_database;
+static int retention_minutes;
+static int stage_retention_minutes;
+static int retention_size_mb;
 
 /* Their names, in the order in which settings_save() lists their values. */
 static List *limit_names;
@@ -59,6 +63,30 @@ define_limit(const char *name, const char *description, int *variable, int64_t i
 	MemoryContextSwitchTo(context);
 }
 
+static void
+define_retention(const char *name, const char *description, int *variable, int unit)
+{
+	DefineCustomIntVariable(name, description, "0 keeps everything.", variable, 0, 0, INT_MAX,
+							PGC_SIGHUP, unit, NULL, NULL, NULL);
+}
+
+static void
+define_watcher_settings(void)
+{
+	DefineCustomStringVariable("sparkimpact.database",
+							   "The database whose sources the watcher loads.",
+							   "Empty for none. The watcher needs shared_preload_libraries.",
+							   &watched_database, "postgres", PGC_SIGHUP, 0, NULL, NULL, NULL);
+	define_retention("sparkimpact.retention", "The age at which the watcher prunes a run.",
+					 &retention_minutes, GUC_UNIT_MIN);
+	define_retention("sparkimpact.stage_retention",
+					 "The age at which the watcher prunes the stages and queries of a run.",
+					 &stage_retention_minutes, GUC_UNIT_MIN);
+	define_retention("sparkimpact.retention_size",
+					 "The size to which the watcher prunes the stored runs.", &retention_size_mb,
+					 GUC_UNIT_MB);
+}
+
 void
 settings_define(void)
 {
@@ -81,6 +109,7 @@ settings_define(void)
 				 &max_archive_entries, defaults.max_archive_entries, INT_MAX, 0);
 	define_limit("sparkimpact.max_memory", "The most memory for reading and analysing one log.",
 				 &max_memory_kb, defaults.max_memory / KIB, MAX_KILOBYTES, GUC_UNIT_KB);
+	define_watcher_settings();
 }
 
 Limits
@@ -124,4 +153,27 @@ settings_restore(const char *saved)
 	foreach (cell, limit_names)
 		SetConfigOption(lfirst(cell), strsep(&rest, " "), PGC_SUSET, PGC_S_SESSION);
 	SetConfigOption("sparkimpact.log_directories", rest, PGC_SUSET, PGC_S_SESSION);
+}
+
+const char *
+settings_watched_database(void)
+{
+	return watched_database;
+}
+
+static const char *
+literal_if_set(int value, const char *unit)
+{
+	return value > 0 ? psprintf("'%d %s'", value, unit) : "NULL";
+}
+
+const char *
+settings_prune_call(void)
+{
+	if (retention_minutes == 0 && stage_retention_minutes == 0 && retention_size_mb == 0)
+		return NULL;
+	return psprintf(
+		"CALL sparkimpact.prune(older_than => %s, max_size => %s, stages_older_than => %s)",
+		literal_if_set(retention_minutes, "min"), literal_if_set(retention_size_mb, "MB"),
+		literal_if_set(stage_retention_minutes, "min"));
 }

@@ -18,4 +18,10 @@ extern List *settings_log_directories(void);
 extern char *settings_save(void);
 extern void settings_restore(const char *saved);
 
+/* Empty if the watcher is to do nothing. */
+extern const char *settings_watched_database(void);
+
+/* The CALL that applies the site's retention, or NULL if it has set none. */
+extern const char *settings_prune_call(void);
+
 #endif

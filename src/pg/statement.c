@@ -57,10 +57,10 @@ statement_rows(Statement *statement, const Argument *arguments, int count)
 	SPI_connect();
 	if (!is_planned_for(statement, types, count))
 		plan_statement(statement, types, count);
-	if (SPI_execute_plan(statement->plan, values, nulls, false, 0) != SPI_OK_SELECT)
+	if (SPI_execute_plan(statement->plan, values, nulls, false, 0) < 0)
 		elog(ERROR, "could not run \"%s\"", statement->sql);
 	MemoryContextSwitchTo(context);
-	for (uint64 i = 0; i < SPI_processed; i++)
+	for (uint64 i = 0; SPI_tuptable && i < SPI_processed; i++)
 		rows = lappend(rows, copy_row(SPI_tuptable->vals[i], SPI_tuptable->tupdesc));
 	SPI_finish();
 	PopActiveSnapshot();

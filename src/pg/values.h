@@ -24,6 +24,13 @@ extern ArrayType *array_of_texts(const TextVec *texts);
 /* The same bytes give the same id, and nobody can craft others that do. */
 extern pg_uuid_t *uuid_of_bytes(Str bytes);
 
+/* On the server's own epoch, so good for differences only. */
+static inline int64_t
+timestamp_ms(TimestampTz time)
+{
+	return time / 1000;
+}
+
 /* A jsonb under construction. Start from {0}. */
 typedef struct JsonbWriter
 {

@@ -8,6 +8,7 @@ RETURNS TABLE (place integer, changed boolean, last_read_at timestamptz, fruitle
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_custom_plan
+SET enable_nestloop = off -- the planner cannot tell how much of ingest_log is below a directory
 SET jit = off
 AS $$
 DECLARE

@@ -16,6 +16,9 @@ extern bool background_has_ended(BackgroundWorkerHandle *handle);
 /* The first thing that a process does. */
 extern void background_begin(void);
 
+/* Overrides what the database or a role may have set that would not suit the watcher. */
+extern void background_set_defaults(void);
+
 /* Until the latch is set or the time is up. */
 extern void background_sleep(long ms);
 
@@ -23,7 +26,7 @@ extern void background_sleep(long ms);
 extern void background_connect_spi(void);
 extern void background_disconnect_spi(void);
 
-/* Gives up all rights but those of the role, for good. Needs a transaction. */
+/* Like SET ROLE, with no check. Needs a transaction. */
 extern void background_become(Oid role);
 
 #endif

@@ -8,7 +8,6 @@
 #include "pg/ingest.h"
 #include "pg/statement.h"
 
-#define MICROS_PER_MS 1000
 #define UNIX_EPOCH ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
 
 /* The columns of begin_pass(). */
@@ -48,12 +47,15 @@ bool
 pass_note_found(const FoundLog *found, void *context)
 {
 	Pass *pass = context;
+	ListedLog *log = vec_add(pass->arena, &pass->found);
 
-	vec_push(pass->arena, &pass->found,
-			 (ListedLog){.path = text_copy(pass->arena, str_of(found->path)),
-						 .size = found->size,
-						 .modified_at = UNIX_EPOCH + Max(found->modified_us, 0),
-						 .in_progress = found->in_progress});
+	*log = (ListedLog){.path = text_copy(pass->arena, str_of(found->path)),
+					   .size = found->size,
+					   .modified_at = UNIX_EPOCH + Max(found->modified_us, 0),
+					   .in_progress = found->in_progress};
+	if (pass->on_client)
+		vec_foreach (part, &found->parts)
+			vec_push(pass->arena, &log->parts, text_copy(pass->arena, str_of(*part)));
 	return true;
 }
 
@@ -89,12 +91,12 @@ is_due_for_watcher(const ListedLog *log, const NullableDatum *known)
 {
 	WaitingLog waiting = {.in_progress = log->in_progress,
 						  .changed = DatumGetBool(known[CHANGED].value),
-						  .modified_at = log->modified_at / MICROS_PER_MS,
+						  .modified_at = timestamp_ms(log->modified_at),
 						  .last_read_at =
-							  DatumGetTimestampTz(known[LAST_READ_AT].value) / MICROS_PER_MS,
+							  timestamp_ms(DatumGetTimestampTz(known[LAST_READ_AT].value)),
 						  .fruitless_reads = DatumGetInt32(known[FRUITLESS_READS].value)};
 
-	return schedule_log_is_due(waiting, GetCurrentTimestamp() / MICROS_PER_MS);
+	return schedule_log_is_due(waiting, timestamp_ms(GetCurrentTimestamp()));
 }
 
 void
@@ -126,4 +128,12 @@ pass_finish(const Pass *pass)
 
 	statement_row(&statement,
 				  ARGUMENTS(PASS_ARGUMENTS(pass), integer_argument((int) pass->waiting)));
+}
+
+void
+pass_fail(const Pass *pass, const char *error)
+{
+	static Statement statement = {"SELECT sparkimpact.fail_pass($1, $2, $3, $4)"};
+
+	statement_row(&statement, ARGUMENTS(PASS_ARGUMENTS(pass), text_argument(error)));
 }

@@ -11,7 +11,8 @@ typedef struct Pass
 {
 	const char *directory;
 	Jsonb *labels;
-	bool watched; /* leaves for later what the watcher's schedule says can wait */
+	bool watched;	/* leaves for later what the watcher's schedule says can wait */
+	bool on_client; /* keeps the parts of each log */
 
 	Arena *arena;
 	TimestampTz started_at;
@@ -32,5 +33,8 @@ extern void pass_begin(Pass *pass);
 
 /* Records the end of the pass, and reports each failure and a summary. */
 extern void pass_finish(const Pass *pass);
+
+/* Records that the watcher could not make the pass. */
+extern void pass_fail(const Pass *pass, const char *error);
 
 #endif

@@ -1,0 +1,18 @@
+-- The beginning of both load scripts.
+
+\set QUIET on
+\set ON_ERROR_STOP on
+\set AUTOCOMMIT on
+\set SHOW_CONTEXT never
+
+\if :{?path}
+\else
+    DO $$ BEGIN RAISE 'give the logs to load with -v path=...'; END $$;
+\endif
+
+\if :{?labels}
+\else
+    \set labels {}
+\endif
+
+SELECT pg_catalog.clock_timestamp() AS started_at \gset
