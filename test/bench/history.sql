@@ -1,4 +1,5 @@
 -- Fills an empty installation with a made-up history: one run a day of each job, ending now.
+-- It needs a superuser, and about 10 GB for a million runs.
 --
 --     psql -v runs=1000000 [-v jobs=5000] -f test/bench/history.sql
 --

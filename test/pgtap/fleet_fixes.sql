@@ -31,7 +31,8 @@ SELECT is(savings('idle'), 'rightSizing 3c, skew 0.1h 1c, driverTime 1c, utiliza
           'idle capacity is counted once');
 
 SELECT make_run('rest', 0, '{}', '[{"type": "utilization"}, {"type": "driverTime", "raw_waste_value": 2}]');
-SELECT is(savings('rest'), 'utilization 3c, driverTime 2c', 'utilization has what no other finding explains');
+SELECT is(savings('rest'), 'driverTime 2c, utilization 1.75c',
+          'utilization has the rest, but for the 1.25 that leave the cluster 80% busy');
 
 SELECT make_run('cold', 0, '{"expected_saving_ms": 360000}', '[{"type": "coldStart", "expected_saving_ms": 360000}]');
 SELECT is(savings('cold'), 'coldStart 0.1h 0c', 'waiting for executors costs time and no cores');
@@ -46,7 +47,7 @@ SELECT make_run('unsized', n, CASE WHEN n > 0 THEN '{"core_hours": null}'::jsonb
 FROM generate_series(0, 3) AS n;
 SELECT results_eq(
     $$SELECT rounded(saving_core_hours), saving_coverage_pct::int, lower_bound FROM top_fixes WHERE job = 'unsized'$$,
-    'VALUES (5::numeric, 25, true)', 'a saving known for one run in four is a lower bound');
+    'VALUES (3.75, 25, true)', 'a saving known for one run in four is a lower bound');
 
 SELECT make_run('wide', n, '{"expected_saving_ms": 3600000}',
     (SELECT jsonb_agg(jsonb_build_object('type', 'k' || k, 'expected_saving_ms', 3600))

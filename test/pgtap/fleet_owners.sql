@@ -35,14 +35,14 @@ SELECT make_run('mixed', 0, '{"expected_saving_ms": 360000}',
       {"spent_task_time_ms": 200, "frames": ["com.acme.common.Io.read", "net.other.Job.run"]},
       {"status": "skipped", "frames": ["com.acme.Main.main"]}]');
 
--- Busy and idle are 5 core-hours each. Skew saves search 1, and the 4 left idle go by task time.
+-- Busy and idle are 5 core-hours each. Skew saves search 1, and utilization's 2.75 go by task time.
 PREPARE owners AS
 SELECT owner, task_time_ms::int, rounded(busy_core_hours), rounded(idle_core_hours), rounded(cost),
        rounded(saving_core_hours), flagged
 FROM owner_costs();
 PREPARE expected AS
-VALUES ('billing', 400, 2.0, 2.0, 8.0, 1.6, false), ('search', 300, 1.5, 1.5, 6, 2.2, false),
-       ('unattributed', 200, 1, 1, 4, 0.8, true), ('ml', 100, 0.5, 0.5, 2, 0.4, false);
+VALUES ('billing', 400, 2.0, 2.0, 8.0, 1.1, false), ('search', 300, 1.5, 1.5, 6, 1.825, false),
+       ('unattributed', 200, 1, 1, 4, 0.55, true), ('ml', 100, 0.5, 0.5, 2, 0.275, false);
 SELECT results_eq('owners', 'expected', 'each stage goes to the first owned frame');
 SELECT results_eq(
     $$SELECT ARRAY[cpu_ms, gc_ms, fetch_wait_ms, serialization_ms, other_ms] FROM owner_costs WHERE owner = 'billing'$$,

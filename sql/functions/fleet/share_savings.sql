@@ -36,15 +36,17 @@ BEGIN ATOMIC
     -- A shorter run already sheds idle capacity. The other findings divide what is left of it.
     pooled AS (
         SELECT c.*, coalesce(sum(c.idle) OVER (), 0) AS idle_claimed,
-               greatest(0, (run).idle_core_ms / 3600000 / nullif((run).core_hours, 0)
-                           - coalesce(sum(c.shorter) OVER (), 0)) AS idle_left
-        FROM claimed AS c
+               greatest(0, whole.idle - coalesce(sum(c.shorter) OVER (), 0)) AS idle_left,
+               -- No cluster is always busy. One that is for 80% of the time is well sized.
+               (1 - whole.idle) * (1 / 0.8 - 1) AS headroom
+        FROM claimed AS c,
+             (SELECT (run).idle_core_ms / 3600000 / nullif((run).core_hours, 0)) AS whole (idle)
     ),
     granted AS (
         SELECT p.rank, p.ms, p.heap,
                coalesce(p.shorter, p.idle * least(1, p.idle_left / nullif(p.idle_claimed, 0)),
-                        CASE WHEN p.takes_idle_rest THEN greatest(0, p.idle_left - p.idle_claimed) END)
-                   AS share
+                        CASE WHEN p.takes_idle_rest
+                             THEN greatest(0, p.idle_left - p.idle_claimed - p.headroom) END) AS share
         FROM pooled AS p
     )
     -- A smaller heap saves memory on the executors that remain.

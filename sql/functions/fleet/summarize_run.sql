@@ -14,7 +14,7 @@ SET jit = off
 AS $$
 DECLARE
     unknown CONSTANT float8 := 'NaN'::float8;
-    no_id CONSTANT uuid := '00000000-0000-0000-0000-000000000000';
+    no_id CONSTANT uuid := '00000000-0000-0000-0000-000000000000'::uuid;
     idle_share CONSTANT float8 := CASE WHEN run.core_hours = 0 THEN 0
                                        ELSE run.idle_core_ms / 3600000 / run.core_hours END;
     facts sparkimpact.run_facts;

@@ -11,7 +11,7 @@ DECLARE
     day CONSTANT text := '(?:0[1-9]|[12][0-9]|3[01])';
     clock CONSTANT text := '(?:[-_T :/](?:[01][0-9]|2[0-3])(?:[-_:.]?[0-5][0-9]){0,2}'
                            '(?:[.,][0-9]{3,9})?(?:Z| UTC|[+-][0-9]{2}:?[0-9]{2})?)?';
-    rest text := left(name, 500) COLLATE "C";
+    rest text COLLATE "C" := left(name, 500);
     changing text;
 BEGIN
     IF rest !~ '[0-9]' THEN
@@ -41,8 +41,10 @@ BEGIN
         rest := regexp_replace(rest, changing, gap, 'gi');
     END LOOP;
 
+    -- Empty brackets go; so do the separators at either end, and those before any other gap.
     rest := regexp_replace(rest, '[[({]\x01[-_ .:/\x01]*[])}]', gap, 'g');
-    rest := regexp_replace(rest, '^[-_ .:/#@,]*\x01[-_ .:/=#@,\x01]*|[-_ .:/=#@,\x01]*\x01[-_ .:/]*$', '', 'g');
+    rest := regexp_replace(
+        rest, '^[-_ .:/#@,]*\x01[-_ .:/=#@,\x01]*|[-_ .:/=#@,\x01]*\x01[-_ .:/]*$', '', 'g');
     rest := regexp_replace(rest, '[-_ .:/=#@,\x01]*\x01', '', 'g');
     RETURN btrim(rest);
 END

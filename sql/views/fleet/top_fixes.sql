@@ -45,7 +45,7 @@ COMMENT ON COLUMN sparkimpact.top_fixes.saving_core_hours IS
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_gb_hours IS 'The same for memory, in GiB-hours.';
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_cost IS 'The same in money; NULL with no price.';
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_basis IS
-    'shorter run (by replay), idle capacity (an upper bound) or less memory; NULL with no estimate.';
+    'shorter run (by replay), idle capacity or less memory; NULL with no estimate.';
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_coverage_pct IS
     'The share of its runs in which saving_core_hours is known, in percent.';
 COMMENT ON COLUMN sparkimpact.top_fixes.cost_coverage_pct IS
