@@ -1,4 +1,4 @@
-CREATE FUNCTION sparkimpact.report_caveats(run sparkimpact.runs, findings jsonb, stored_stages integer)
+CREATE FUNCTION sparkimpact.report_caveats(run sparkimpact.runs, findings jsonb)
 RETURNS jsonb
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
@@ -22,14 +22,13 @@ BEGIN
         CASE WHEN cardinality(run.tuned_detectors) > 0
             THEN format('Thresholds differ from the defaults for %s.',
                         array_to_string(run.tuned_detectors, ', ')) END,
-        CASE WHEN run.stage_count > 0 AND stored_stages = 0
-            THEN 'The stages of this run are no longer stored.' END
+        CASE WHEN run.stages_pruned THEN 'The stages of this run are no longer stored.' END
     ], NULL));
 END
 $$;
 
-REVOKE ALL ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb, integer) FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb, integer) TO sparkimpact_reader;
+REVOKE ALL ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb) TO sparkimpact_reader;
 
-COMMENT ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb, integer) IS
+COMMENT ON FUNCTION sparkimpact.report_caveats(sparkimpact.runs, jsonb) IS
     'Part of report(): what limits the trust in the figures of a run, as a list of sentences.';

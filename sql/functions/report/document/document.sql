@@ -4,19 +4,11 @@ LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    run sparkimpact.runs;
+    run sparkimpact.runs := sparkimpact.stored_run(wanted);
     summary_columns jsonb := to_jsonb(jsonb_populate_record(NULL::sparkimpact.run_summary, '{}'));
     findings jsonb;
     cost jsonb;
-    timeline jsonb;
 BEGIN
-    SELECT * INTO run FROM sparkimpact.runs AS r WHERE r.run_id = wanted;
-    IF NOT FOUND THEN
-        RAISE EXCEPTION 'run "%" does not exist', wanted
-            USING ERRCODE = 'no_data_found',
-                  HINT = 'The table runs lists the stored runs, and ingest() adds one.';
-    END IF;
-
     SELECT coalesce(jsonb_agg((to_jsonb(f) - 'run_id')
                               || jsonb_build_object('title', sparkimpact.report_title(f.type, f.rule))
                               ORDER BY f.rank), '[]')
@@ -30,8 +22,6 @@ BEGIN
     FROM sparkimpact.run_costs AS c
     WHERE c.run_id = wanted;
 
-    timeline := sparkimpact.report_timeline(wanted, run.start_time, run.run_ms);
-
     RETURN jsonb_build_object(
         'report_version', 1,
         'redacted', false,
@@ -43,9 +33,9 @@ BEGIN
         'cost', cost,
         'findings', findings,
         'checks_not_run', sparkimpact.report_checks_not_run(run.checks_not_run),
-        'caveats', sparkimpact.report_caveats(run, findings, (timeline ->> 'stage_attempts')::integer),
+        'caveats', sparkimpact.report_caveats(run, findings),
         'time_split', sparkimpact.report_time_split(run),
-        'timeline', timeline,
+        'timeline', sparkimpact.report_timeline(wanted, run.start_time, run.run_ms),
         'what_if', (SELECT coalesce(jsonb_agg(w ORDER BY w.slots), '[]')
                     FROM unnest(run.what_if_slots, run.what_if_predicted_ms, run.what_if_core_hours)
                         AS w(slots, predicted_ms, core_hours)

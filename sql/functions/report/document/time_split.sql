@@ -25,7 +25,7 @@ BEGIN
         ), shares AS (
             -- A share of a whole with an unknown part would overstate the rest.
             SELECT p.*, CASE WHEN every(p.ms IS NOT NULL) OVER w
-                             THEN 100 * p.ms / nullif(sum(p.ms) OVER w, 0) END AS share_pct
+                             THEN sparkimpact.percent(p.ms, sum(p.ms) OVER w) END AS share_pct
             FROM parts AS p
             WINDOW w AS (PARTITION BY p.whole)
         )
