@@ -18,9 +18,7 @@ CREATE FUNCTION pg_temp.clip(name text, width integer) RETURNS text
 RETURN CASE WHEN length(name) > width THEN left(name, width - 3) || '...' ELSE name END;
 
 CREATE FUNCTION pg_temp.duration(ms double precision) RETURNS text
-RETURN CASE WHEN ms < 120e3 THEN round(ms::numeric / 1e3, 1) || ' s'
-            WHEN ms < 7200e3 THEN round(ms::numeric / 60e3, 1) || ' min'
-            ELSE round(ms::numeric / 3600e3, 1) || ' h' END;
+RETURN sparkimpact.pretty(ms, 'ms');
 
 SET client_min_messages = error;
 SELECT clock_timestamp() AS began \gset

@@ -10,14 +10,13 @@ wanted=$(packages "$@")
 major=$(pg_major)
 
 # A PostgreSQL that the user built or got elsewhere comes with its own server and headers.
-foreign_postgresql() {
-	[[ $major && $("$PG_CONFIG" --bindir) != /usr/lib/postgresql/* ]]
-}
+foreign_postgresql=false
+[[ -z $major || $("$PG_CONFIG" --bindir) == /usr/lib/postgresql/* ]] || foreign_postgresql=true
 
 missing() {
 	local package
 	for package in $wanted; do
-		[[ $package != *PGVERSION* ]] || ! foreign_postgresql || continue
+		[[ $package != *PGVERSION* ]] || ! $foreign_postgresql || continue
 		package=${package/PGVERSION/${major:-PGVERSION}}
 		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
 			echo "$package"
@@ -29,7 +28,7 @@ as_root() {
 }
 
 choose_major() {
-	if ! foreign_postgresql && ! { ((${major:-0} >= OLDEST)) &&
+	if ! $foreign_postgresql && ! { ((${major:-0} >= OLDEST)) &&
 		apt-cache show "postgresql-$major" &>/dev/null; }; then
 		major=$(apt-cache depends postgresql | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p')
 	fi
