@@ -91,7 +91,7 @@ plpgsql_check() {
 
 # One at a time, since scripts in different folders may share a name.
 type_check() {
-	in_parallel "MYPYPATH=test/cluster $PYTHON -m mypy --strict --no-error-summary \
+	in_parallel "MYPYPATH=\${0%/*}:test/cluster $PYTHON -m mypy --strict --no-error-summary \
 		--cache-dir build/mypy \"\$0\"" "$@"
 }
 
