@@ -51,7 +51,6 @@ struct Detector
 	const Threshold *thresholds; /* ends with a NULL name; may be NULL */
 	const char *tuned_as;		 /* the name its thresholds go by, if shared with another type */
 	const Detector *depends_on;	 /* whose thresholds also decide which of its findings exist */
-	const Detector *yields_to;	 /* whose finding on a stage removes its own */
 	bool needs_whole_run;		 /* it is not run on a log that stops early or has gaps */
 
 	/* The fractions of the run from which a saving is a warning, and critical. May be NULL. */

@@ -87,7 +87,7 @@ suppress(Arena *arena, FindingList *findings)
 			*map_slot(arena, &claimed, claim_on((*finding)->detector, (*finding)->stage)) = true;
 	vec_foreach (finding, findings)
 	{
-		const Detector *superior = (*finding)->detector->yields_to;
+		const Detector *superior = (*finding)->yields_to;
 
 		if (!superior || !(*finding)->stage ||
 			!is_known(map_get(&claimed, claim_on(superior, (*finding)->stage))))

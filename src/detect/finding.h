@@ -50,8 +50,9 @@ typedef struct Finding
 	const char *location;  /* defaults to the call site or query */
 	const char *subject;   /* tells apart findings of one rule and place; the same in every run */
 	bool data_unavailable; /* it only says that the log lacks what the check needs */
-	Estimate estimate;	   /* starts informational */
-	Fix *fix;			   /* for the replay; NULL if the saving cannot be predicted */
+	const Detector *yields_to; /* whose finding on the same stage removes this one */
+	Estimate estimate;		   /* starts informational */
+	Fix *fix;				   /* for the replay; NULL if the saving cannot be predicted */
 	struct json_t *evidence;
 	struct json_t *remediation;
 

@@ -76,6 +76,16 @@ the_best_fix_comes_first(void **state)
 		assert_true(findings[i - 1]->severity >= findings[i]->severity);
 }
 
+static void
+one_cause_gives_one_finding(void **state)
+{
+	const Run *run = run_from_path("test/logs/recorded/planted/slow_executor.zstd");
+	const char *no_slow_host = "{'slowHost':{'min_hosts':99}}";
+
+	assert_int_equal(count_of(diagnosis_of(run, NULL), "straggler"), 0);
+	assert_int_equal(count_of(diagnosis_of(run, no_slow_host), "straggler"), 1);
+}
+
 static const char *
 key_of_skew_at(const char *name)
 {
@@ -174,6 +184,7 @@ main(void)
 		cmocka_unit_test(a_problem_in_a_loop_is_ranked_once),
 		cmocka_unit_test(a_few_like_stages_or_other_lines_stay_apart),
 		cmocka_unit_test(the_best_fix_comes_first),
+		cmocka_unit_test(one_cause_gives_one_finding),
 		cmocka_unit_test(a_key_outlives_edits_and_releases),
 		cmocka_unit_test(a_tuned_finding_says_so),
 		cmocka_unit_test(no_override_is_ignored),

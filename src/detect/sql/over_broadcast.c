@@ -108,8 +108,8 @@ report_broadcast(Check *check, const Execution *execution, const PlanNode *node,
 	price_cuts(check, finding, &(Cuts){0}, driver_ms,
 			   isnan(measured_ms) ? METHOD_MODELED : METHOD_MEASURED);
 	finding->validation_required = "The join that replaces it will shuffle both sides.";
-	advise(finding, "A table of %s was built on the driver and copied to every executor.",
-		   format_bytes(check->arena, bytes));
+	advise(finding, "A table of %s was built on the driver%s.", format_bytes(check->arena, bytes),
+		   check->run->is_local ? "" : " and copied to every executor");
 	if (strstr(node->detail, "IdentityBroadcastMode"))
 		advise(finding, "It feeds a nested loop, which has to broadcast one side: give the join an "
 						"equality condition.");

@@ -51,6 +51,7 @@ check_stage(Check *check, const Stage *stage)
 		stage_is_short(check, stage, threshold(check, STAGE_FLOOR_PCT)))
 		return;
 	finding = report_stage(check, stage, "shuffleReadBytes", bytes);
+	finding->yields_to = &partition_sizing_detector;
 	finding->severity = SEVERITY_INFO;
 	finding->estimate = shuffle_estimate(check, stage);
 	finding->fix = fix_stage(arena, stage, (Change){.without_fetch_wait = true});
@@ -75,7 +76,6 @@ const Detector shuffle_detector = {
 	.fix_effort = "config",
 	.thresholds = thresholds,
 	.depends_on = &partition_sizing_detector,
-	.yields_to = &partition_sizing_detector,
 	.meaning = "A stage read a large shuffle.",
 	.fires_when = "It read more than min_bytes of shuffle data, and either more than "
 				  "no_wait_min_bytes or its tasks spent 1% of their time waiting for it. A "

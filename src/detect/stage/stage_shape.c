@@ -62,6 +62,7 @@ report_shape(Check *check, const Stage *stage, const char *rule, const char *met
 {
 	Finding *finding = report_stage(check, stage, metric, value);
 
+	finding->yields_to = &partition_sizing_detector;
 	finding->rule = rule;
 	finding->severity = SEVERITY_INFO;
 	return finding;
@@ -179,7 +180,6 @@ const Detector stage_shape_detector = {
 	.rules = (const char *const[]){"lowParallelism", "dataExplosion", "taskStageSkew", NULL},
 	.thresholds = thresholds,
 	.depends_on = &partition_sizing_detector,
-	.yields_to = &partition_sizing_detector,
 	.meaning = "A stage has too few tasks for its cores, writes far more than it reads, or is held "
 			   "open by one task.",
 	.fires_when = "lowParallelism: under p_ratio_max tasks per slot, in a stage that ran mostly "

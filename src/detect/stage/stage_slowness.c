@@ -67,7 +67,7 @@ advise_on_length(const Check *check, Finding *finding)
 		advise(finding, "It read nothing and hardly used the CPU, so it waited on something "
 						"outside Spark: tune that query or service.");
 	else if (stage->task_active_ms < stage->duration_ms / 2 && stage_is_whole(stage))
-		advise(finding, "For most of that time none of them ran: it waited for executors, or "
+		advise(finding, "For most of that time none of them ran: it waited for free cores, or "
 						"behind other stages.");
 	else if (stage->tail_replay_recovery_ms >= (double) stage->duration_ms / 4)
 		advise(finding, "A few slow tasks held it open for %s of that, so start with them.",
@@ -90,6 +90,7 @@ check_stage(Check *check, const Stage *stage)
 	claim.ms = (waits_outside_spark(stage) ? 0 : (double) stage->task_active_ms) *
 			   unused_share(check->run, stage);
 	finding = report_stage(check, stage, "stageDurationMinutes", round_to(minutes, 1));
+	finding->yields_to = &slow_host_detector;
 	finding->severity = SEVERITY_INFO;
 	finding->estimate = estimate_claim_in_ms(check->estimator, claim, METHOD_MODELED);
 	finding->fix = waits_outside_spark(stage) || !left_slots_empty(check->run, stage)
@@ -109,7 +110,6 @@ const Detector stage_slowness_detector = {
 	.fix_effort = "code",
 	.thresholds = thresholds,
 	.depends_on = &slow_host_detector,
-	.yields_to = &slow_host_detector,
 	.meaning = "A stage ran for a long time.",
 	.fires_when = "It lasts info_min minutes and has no slowHost finding.",
 	.estimate = "The time its tasks ran, times the share of the slots that it left unused. A "

@@ -232,6 +232,8 @@ check_stage(Check *check, const Stage *stage)
 	if (sign.metric == NULL || tail_is_skew(&tail))
 		return;
 	finding = report_stage(check, stage, sign.metric, sign.value);
+	if (tail.cause == CAUSE_HOST)
+		finding->yields_to = &slow_host_detector;
 	finding->severity = SEVERITY_INFO;
 	finding->confidence = sign.confidence;
 	finding->estimate = straggler_estimate(check, stage);
