@@ -40,6 +40,7 @@ collect_sightings(Arena *arena, const Series *series)
 				vec_push(arena, &list, (Sightings){.mark = mark, .span = {run, run}});
 			}
 			seen = &list.items[*index];
+			/* NOLINTNEXTLINE(*.NullDereference): a known index is that of an item pushed above */
 			if (seen->span.end > run)
 				continue;
 			if (run - seen->span.end > seen->longest_absence)

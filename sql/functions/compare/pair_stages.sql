@@ -8,12 +8,12 @@ AS $$
 #variable_conflict use_column
 DECLARE
     -- What it means to be equal in each of the keys.
-    matches CONSTANT text[] := '{exact, exact, exact, structural, structural, aligned}';
-    free sparkimpact.pairable_stage[] := '{}';
+    matches CONSTANT text[] := '{exact, exact, exact, structural, structural, aligned}'::text[];
+    free sparkimpact.pairable_stage[] := '{}'::sparkimpact.pairable_stage[];
     baseline_ids integer[];
     candidate_ids integer[];
-    baseline_queries bigint[] := '{}';
-    candidate_queries bigint[] := '{}';
+    baseline_queries bigint[] := '{}'::bigint[];
+    candidate_queries bigint[] := '{}'::bigint[];
     paired integer := 0;
     side boolean;
 BEGIN

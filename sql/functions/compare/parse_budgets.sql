@@ -12,9 +12,9 @@ DECLARE
         "max_spill": "memory_spill_bytes", "max_skew": "max_skew",
         "max_failed_task_rate": "failed_task_rate", "min_efficiency": "busy_core_pct",
         "max_regression": "wall_clock_ms", "max_stage_regression": "executor_run_time_ms",
-        "fail_on_introduced": "findings", "stage_qualities": null}';
+        "fail_on_introduced": "findings", "stage_qualities": null}'::json;
     stage_metrics CONSTANT text[] := '{active_ms, executor_run_time_ms, executor_cpu_time_ms,
-        memory_spill_bytes, disk_spill_bytes, shuffle_read_bytes, shuffle_write_bytes}';
+        memory_spill_bytes, disk_spill_bytes, shuffle_read_bytes, shuffle_write_bytes}'::text[];
     given jsonb;
     figure jsonb;
 BEGIN
@@ -57,7 +57,7 @@ BEGIN
                     MESSAGE = format('the limit of budget "%s" must be a number that is not negative', budget),
                     DETAIL = format('It is %s.', figure);
             END IF;
-            allowed := figure;
+            allowed := figure::double precision;
             RETURN NEXT;
         END LOOP;
     END LOOP;
