@@ -1,5 +1,5 @@
 -- The views and functions that shape stored runs for the dashboards.
-SELECT plan(11);
+SELECT plan(12);
 SET search_path = sparkimpact, public;
 
 SELECT is(percent_decode('a%27b%20%C3%A9%2520'), 'a''b é%20', 'percent_decode undoes one encoding');
@@ -56,6 +56,9 @@ UPDATE run_facts SET conf_id = md5('16')::uuid;
 UPDATE runs SET conf_id = md5('16')::uuid;
 SELECT results_eq($$SELECT changed_settings FROM conf_changes('etl')$$, ARRAY['k: 8 -> 16', 'k: 16 -> 8'],
                   'settings that the code made count too');
+UPDATE runs SET stages_pruned = true WHERE run_id = md5('a')::uuid;
+SELECT results_eq($$SELECT changed_settings FROM conf_changes('etl')$$, ARRAY['k: 8 -> 16'],
+                  'but not against a run whose queries were pruned');
 
 INSERT INTO ingest_log (path_id, path, status, bytes, elapsed_ms, read_at,
                         retry, fruitless_reads, crashes, labels, thresholds, analysis_version)

@@ -5,8 +5,13 @@ LANGUAGE plpgsql STABLE ROWS 10
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    old CONSTANT jsonb := (SELECT s.submitted || s.set_in_code FROM sparkimpact.run_settings(baseline) AS s);
-    new CONSTANT jsonb := (SELECT s.submitted || s.set_in_code FROM sparkimpact.run_settings(candidate) AS s);
+    -- What the code set is lost with a run's queries, and must not read as a change.
+    with_code CONSTANT boolean := NOT EXISTS (
+        SELECT FROM sparkimpact.runs AS r WHERE r.run_id IN (baseline, candidate) AND r.stages_pruned);
+    old CONSTANT jsonb := (SELECT s.submitted || CASE WHEN with_code THEN s.set_in_code ELSE '{}' END
+                           FROM sparkimpact.run_settings(baseline) AS s);
+    new CONSTANT jsonb := (SELECT s.submitted || CASE WHEN with_code THEN s.set_in_code ELSE '{}' END
+                           FROM sparkimpact.run_settings(candidate) AS s);
 BEGIN
     IF old <> new THEN
         RETURN QUERY
