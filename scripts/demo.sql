@@ -104,6 +104,15 @@ ORDER BY core_hours DESC NULLS LAST, job
 LIMIT 10;
 
 \pset tuples_only on
+\pset border 0
+SELECT EXISTS (SELECT FROM regressions) AS any_regressed \gset
+\if :any_regressed
+    \echo 'JOBS THAT GOT WORSE, from the view regressions'
+    \echo
+    SELECT pg_temp.wrap(format('%s, by %s%%: %s', job, round(change_pct), why), '  ')
+    FROM (SELECT * FROM regressions ORDER BY change_pct DESC LIMIT 5) AS worst;
+\endif
+
 \pset format unaligned
 SELECT report(run_id, 'html')
 FROM run_costs

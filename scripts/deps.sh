@@ -50,14 +50,15 @@ suits you, run: apt-get $*"
 # PostgreSQL's packages create a cluster and start every stopped one. They find the commands for
 # that on dpkg's path, where stand-ins that do nothing come first.
 install_without_services() {
-	local command
+	local command output
 	stand_ins=$(mktemp -d)
 	trap 'rm -rf "$stand_ins"' EXIT
 	for command in pg_createcluster invoke-rc.d deb-systemd-invoke; do
 		ln -s /bin/true "$stand_ins/$command"
 	done
-	as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq --yes \
-		-o "DPkg::Path=$stand_ins:/usr/sbin:/usr/bin:/sbin:/bin" "$@" >/dev/null
+	output=$(as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq --yes \
+		-o "DPkg::Path=$stand_ins:/usr/sbin:/usr/bin:/sbin:/bin" "$@" 2>&1) ||
+		die "apt-get failed:"$'\n'"$output"
 }
 
 if ! command -v apt-get >/dev/null; then

@@ -15,10 +15,10 @@ BEGIN
     -- A run that fails early is not a fast one.
     IF failures <> 0 THEN
         tone := CASE WHEN failures > 0 THEN 'worse' ELSE 'better' END;
-        headline := format('The %s failed, with %s failed Spark jobs against %s in the %s.',
-                           VARIADIC CASE WHEN failures > 0
-                           THEN ARRAY['candidate', candidate.failed_jobs::text, baseline.failed_jobs::text, 'baseline']
-                           ELSE ARRAY['baseline', baseline.failed_jobs::text, candidate.failed_jobs::text, 'candidate'] END);
+        headline := format(CASE WHEN failures > 0
+            THEN 'The candidate failed, with %2$s failed Spark jobs against %1$s in the baseline.'
+            ELSE 'The baseline failed, with %1$s failed Spark jobs against %2$s in the candidate.' END,
+            baseline.failed_jobs, candidate.failed_jobs);
     ELSIF pace IS NULL OR baseline.wall_clock_ms = 0 THEN
         tone := 'unknown';
         headline := 'The times cannot be compared, as a log does not cover its whole run.';
