@@ -11,18 +11,23 @@ BEGIN ATOMIC
         "coldStart": "Wait for the first executors",
         "configAudit": "Risky setting",
         "coreLocality": "Tasks far from their data",
+        "dataExplosion": "Output far larger than input",
+        "diskSpillover": "Cache spills to disk",
         "driverTime": "Waiting for the driver",
         "duplicatePlanSubtree": "Work repeated in a query",
         "failures": "Failed tasks",
         "gc": "Garbage collection",
         "heapOverProvisioned": "More heap than needed",
+        "idleCores": "Memory held by idle cores",
         "jobFailureRate": "Failed jobs",
         "joinKeyCast": "Join keys of different types",
         "lowParallelism": "Too few tasks",
         "lowShuffleParallelism": "Too few shuffle partitions",
+        "maxPartitionTooBig": "Shuffle partition too large",
         "memoryUtilization": "Memory use",
         "mergeRewrite": "MERGE rewrites too much",
         "overBroadcast": "Broadcast too large",
+        "partialCache": "Cache does not fit",
         "pythonUdf": "Row-by-row Python UDF",
         "retryWaste": "Retried tasks",
         "rightSizing": "Cluster larger than needed",
@@ -34,9 +39,11 @@ BEGIN ATOMIC
         "stageFailed": "Failed stage",
         "stageSlowness": "Long stage",
         "straggler": "Straggling tasks",
+        "taskStageSkew": "Stage held open by one task",
         "tinyTask": "Too many tiny tasks",
         "underBroadcast": "Join that could be broadcast",
-        "utilization": "Idle cores"
+        "utilization": "Idle cores",
+        "weakSkipping": "MERGE reads too much"
     }' AS jsonb) AS titles;
 END;
 
