@@ -11,7 +11,7 @@ BEGIN
     RETURN (
         WITH parts(place, whole, label, ms) AS (VALUES
             (11, 'Wall clock', 'Stages running', run.stages_active_ms::double precision),
-            (12, 'Wall clock', 'Before the first stage', run.startup_ms),
+            (12, 'Wall clock', 'Before any stage', run.startup_ms),
             (13, 'Wall clock', 'Between stages', run.gaps_ms),
             (14, 'Wall clock', 'After the last stage', run.idle_ms),
             (21, 'Core time', 'Running tasks', run.busy_core_ms),
@@ -21,7 +21,7 @@ BEGIN
             (32, 'Task time', 'Garbage collection', run.gc_time_ms),
             (33, 'Task time', 'Shuffle wait', run.fetch_wait_ms),
             (34, 'Task time', 'Serialisation', run.serialization_ms),
-            (35, 'Task time', 'I/O, Python and other', CASE WHEN other_ms < 0 THEN 0 ELSE other_ms END)
+            (35, 'Task time', 'I/O, Python, other', CASE WHEN other_ms < 0 THEN 0 ELSE other_ms END)
         ), shares AS (
             -- A share of a whole with an unknown part would overstate the rest.
             SELECT p.*, CASE WHEN every(p.ms IS NOT NULL) OVER w

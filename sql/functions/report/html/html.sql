@@ -40,7 +40,7 @@ BEGIN
                 || string_agg(sparkimpact.report_html_term(f.label, f.value, false), '') || '</dl></section>'
          FROM sparkimpact.report_run_facts(document) AS f),
         '<footer class="note">Made by sparkimpact from the event log of the run. A figure marked '
-        '<span class="estimate">&asymp;</span> is an estimate; the others are measured.</footer>',
+        '<span class="estimate">&asymp;</span> is an estimate.</footer>',
         E'</main></body></html>\n');
 END
 $$;

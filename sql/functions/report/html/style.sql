@@ -77,7 +77,7 @@ blockquote { margin-top: .6rem; padding-left: .8rem; border-left: 3px solid var(
 .fix dl div { display: flex; gap: .4rem; }
 .fix dd { color: var(--ink); }
 
-.splits { display: grid; grid-template-columns: repeat(auto-fit, minmax(15rem, 1fr)); gap: 1.2rem 2rem; }
+.splits { display: grid; grid-template-columns: repeat(auto-fit, minmax(14rem, 1fr)); gap: 1.2rem 1.75rem; }
 .splits h3 { font-size: .9rem; }
 .stack { margin: .4rem 0 .6rem; border-radius: 4px; background: var(--well); overflow: hidden; }
 .legend td:last-child { width: 3.2em; color: var(--soft); }

@@ -7,7 +7,7 @@ BEGIN ATOMIC
     FROM (VALUES
         (CASE WHEN document #>> '{run,wall_clock_ms}' IS NULL THEN 'Length of the log'
               ELSE 'Run length' END, '{run,run_ms}'::text[], 'ms', false),
-        ('Saving with all fixes', '{run,expected_saving_ms}', 'ms', true),
+        ('Time saved by all fixes', '{run,expected_saving_ms}', 'ms', true),
         ('Core-hours', '{run,core_hours}', '', false),
         ('Cores idle', '{run,wastage_pct}', 'pct', false),
         ('Cost', '{cost,cost}', '', false),
