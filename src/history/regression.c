@@ -10,8 +10,13 @@
 #define LEAST_RUNS_BEFORE 4
 #define LEAST_STEP 0.0953 /* log(1.1) */
 
-/* Every place in the track gets its chance to look like a step, hence so many standard errors. */
+/*
+ * The standard errors that a step must measure. The last three runs have one chance to look like a
+ * step, but longer stretches have one at every place in the track, so more is asked of them.
+ */
 #define SIGNIFICANT 3.2
+#define SIGNIFICANT_PER_RUN 0.3
+#define SIGNIFICANT_AT_MOST 4.5
 
 /* A spell of fewer fast runs, such as holidays, does not set a standard. */
 #define LEAST_RUNS_OF_DIP 7
@@ -69,7 +74,11 @@ smoothed(const Track *track)
 static double
 least_step(const Track *track, Stretch a, Stretch b)
 {
-	return fmax(LEAST_STEP, SIGNIFICANT * track_error(track, a, b));
+	double runs = least((double) stretch_length(a), (double) stretch_length(b));
+	double errors =
+		least(SIGNIFICANT + SIGNIFICANT_PER_RUN * (runs - STEP_RUNS), SIGNIFICANT_AT_MOST);
+
+	return most(LEAST_STEP, errors * track_error(track, a, b));
 }
 
 static bool

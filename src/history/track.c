@@ -8,12 +8,16 @@
 #define DAY_MS (24 * HOUR_MS)
 #define WEEK_MS (7 * DAY_MS)
 
-/* For normal noise, in standard deviations: the median gap of two values; a median's error. */
-#define MEDIAN_GAP 0.954
+/* The standard error of a median, as a multiple of that of a mean. */
 #define MEDIAN_ERROR 1.253
+
+/* Of the gaps in normal noise, one in a hundred is so many times the median gap. */
+#define OUTLYING_GAP 3.8
 
 /* A few runs can agree by chance, so none are trusted to be steadier than this. */
 #define LEAST_NOISE 0.01
+
+#define STRONG_PATTERN 0.15
 
 /* How many standard deviations from the usual a run may be and still serve as an example. */
 #define TYPICAL 2.0
@@ -54,7 +58,18 @@ logarithms(Arena *arena, const Series *series, Measure measure)
 static double
 noise_from_gaps(Arena *arena, const double *gaps, size_t count)
 {
-	return fmax(LEAST_NOISE, median_of(arena, gaps, count) / MEDIAN_GAP);
+	double widest = OUTLYING_GAP * median_of(arena, gaps, count);
+	double squares = 0;
+	size_t kept = 0;
+
+	/* The median only picks out the outliers: the mean of the rest is twice as precise. */
+	for (size_t i = 0; i < count; i++)
+		if (gaps[i] <= widest)
+		{
+			squares += gaps[i] * gaps[i];
+			kept++;
+		}
+	return fmax(LEAST_NOISE, sqrt(ratio(squares, 2 * (double) kept)));
 }
 
 static double
@@ -104,7 +119,7 @@ effect_of(Arena *arena, const double *deviations, size_t count)
 	return count < 2 ? 0 : median_of(arena, deviations, count);
 }
 
-/* Returns the noise between runs of one slot, or NAN if there are too few to tell. */
+/* Returns the largest effect. Runs of one slot may show that the noise is less than it seemed. */
 static double
 remove_pattern(Track *track, const Series *series, const Calendar *calendar)
 {
@@ -116,6 +131,7 @@ remove_pattern(Track *track, const Series *series, const Calendar *calendar)
 	double *samples = arena_array(arena, double, track->count);
 	double *gaps = arena_array(arena, double, track->count);
 	size_t gap_count = 0;
+	double largest = 0;
 	double *deviations;
 
 	for (size_t i = 0; i < track->count; i++)
@@ -144,10 +160,13 @@ remove_pattern(Track *track, const Series *series, const Calendar *calendar)
 			samples[sample_count++] = deviations[run];
 		}
 		effect = effect_of(arena, samples, sample_count);
+		largest = fmax(largest, fabs(effect));
 		for (size_t i = slot.first; i < slot.end; i++)
 			track->values[by_slot[i].value] -= effect;
 	}
-	return 3 * gap_count >= settled ? noise_from_gaps(arena, gaps, gap_count) : NAN;
+	if (3 * gap_count >= settled)
+		track->noise = fmin(track->noise, noise_from_gaps(arena, gaps, gap_count));
+	return largest;
 }
 
 Track
@@ -171,8 +190,12 @@ track_of(Arena *arena, const Series *series, Measure measure)
 	for (size_t i = 0; i < array_length(periods); i++)
 	{
 		calendar.period_ms = periods[i];
-		if (calendar.period_ms > calendar.slot_ms && span_ms > calendar.period_ms)
-			track.noise = fmin(track.noise, remove_pattern(&track, series, &calendar));
+		if (calendar.period_ms <= calendar.slot_ms || span_ms <= calendar.period_ms)
+			continue;
+
+		/* A strong pattern sways the median of each period, so it takes a second go. */
+		if (remove_pattern(&track, series, &calendar) > STRONG_PATTERN)
+			remove_pattern(&track, series, &calendar);
 	}
 	return track;
 }
