@@ -156,7 +156,7 @@ remove_pattern(Track *track, const Series *series, const Calendar *calendar)
 			if ((size_t) run >= settled)
 				continue;
 			if (sample_count > 0)
-				gaps[gap_count++] = fabs(deviations[run] - samples[sample_count - 1]);
+				gaps[gap_count++] = fabs(track->values[run] - track->values[by_slot[slot.end - 1].value]);
 			samples[sample_count++] = deviations[run];
 		}
 		effect = effect_of(arena, samples, sample_count);
@@ -180,13 +180,13 @@ track_of(Arena *arena, const Series *series, Measure measure)
 	if (!track.values)
 		return track;
 	track.noise = noise_between_neighbours(&track);
-	if (track.count <= STEP_RUNS)
+	if (track.count <= STEP_RUNS + 1)
 		return track;
 
 	calendar.origin_ms = series->items[track.count - STEP_RUNS - 1].start_ms;
 	span_ms = calendar.origin_ms - series->items[0].start_ms;
 	calendar.slot_ms =
-		span_ms / (int64_t) (track.count - STEP_RUNS) > 16 * HOUR_MS ? DAY_MS : HOUR_MS;
+		span_ms / (int64_t) (track.count - STEP_RUNS - 1) > 16 * HOUR_MS ? DAY_MS : HOUR_MS;
 	for (size_t i = 0; i < array_length(periods); i++)
 	{
 		calendar.period_ms = periods[i];
