@@ -7,6 +7,7 @@
 #define MOST_RUNS_COMPARED 7
 
 #define LEAST_RUNS_ABSENT 2
+#define USUAL_FINDING_COUNT 32
 
 /* The runs in which one finding was seen. */
 typedef struct Sightings
@@ -25,6 +26,7 @@ collect_sightings(Arena *arena, const Series *series)
 	SightingsList list = {0};
 	IntMap by_mark = {0};
 
+	vec_reserve(arena, &list, USUAL_FINDING_COUNT);
 	for (size_t run = 0; run < series->count; run++)
 	{
 		host_check_interrupts();
@@ -40,7 +42,6 @@ collect_sightings(Arena *arena, const Series *series)
 				vec_push(arena, &list, (Sightings){.mark = mark, .span = {run, run}});
 			}
 			seen = &list.items[*index];
-			/* NOLINTNEXTLINE(*.NullDereference): a known index is that of an item pushed above */
 			if (seen->span.end > run)
 				continue;
 			if (run - seen->span.end > seen->longest_absence)

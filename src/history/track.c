@@ -14,6 +14,9 @@
 /* Of the gaps in normal noise, one in a hundred is so many times the median gap. */
 #define OUTLYING_GAP 3.8
 
+/* Small integers sort several times faster than doubles. */
+#define GAP_UNIT 0.001
+
 /* A few runs can agree by chance, so none are trusted to be steadier than this. */
 #define LEAST_NOISE 0.01
 
@@ -58,9 +61,14 @@ logarithms(Arena *arena, const Series *series, Measure measure)
 static double
 noise_from_gaps(Arena *arena, const double *gaps, size_t count)
 {
-	double widest = OUTLYING_GAP * median_of(arena, gaps, count);
+	Keyed *rough = arena_array(arena, Keyed, count);
 	double squares = 0;
 	size_t kept = 0;
+	double widest;
+
+	for (size_t i = 0; i < count; i++)
+		rough[i].key = (int64_t) (gaps[i] / GAP_UNIT) + 1;
+	widest = OUTLYING_GAP * quantiles_of(arena, rough, count).p50 * GAP_UNIT;
 
 	/* The median only picks out the outliers: the mean of the rest is twice as precise. */
 	for (size_t i = 0; i < count; i++)
@@ -156,7 +164,8 @@ remove_pattern(Track *track, const Series *series, const Calendar *calendar)
 			if ((size_t) run >= settled)
 				continue;
 			if (sample_count > 0)
-				gaps[gap_count++] = fabs(track->values[run] - track->values[by_slot[slot.end - 1].value]);
+				gaps[gap_count++] =
+					fabs(track->values[run] - track->values[by_slot[slot.end - 1].value]);
 			samples[sample_count++] = deviations[run];
 		}
 		effect = effect_of(arena, samples, sample_count);

@@ -36,11 +36,11 @@ SELECT staged('p/s/3') AS b, staged('q/t/4') AS c \gset
 INSERT INTO queries (run_id, execution_id, structural_key) VALUES (:'b', 3, 'k'), (:'c', 4, 'k');
 SELECT is(pairing('p/s/3', 'q/t/4'), 'replanned{1}{1}', 'a query none of whose stages is left');
 
-SELECT make_run('job', 0, configured('{"same": "1", "a": "1", "gone": "1", "secret": null}'),
+SELECT make_run('billing', 0, configured('{"same": "1", "a": "1", "gone": "1", "secret": null}'),
                 '[{"type": "skew", "severity": "info"}, {"type": "gc", "severity": "info"},
                   {"type": "spill", "severity": "info"}, {"type": "shuffle", "severity": "info"}]',
                 stages_of('a=100000 b=10')) AS b,
-       make_run('job', 1, lasting(45) || configured('{"same": "1", "a": "2", "secret": "shown"}')
+       make_run('billing', 1, lasting(45) || configured('{"same": "1", "a": "2", "secret": "shown"}')
                           || '{"core_hours": 20, "checks_not_run": {"gc": "lostEvents"}}',
                 '[{"type": "skew", "severity": "critical"}, {"type": "shuffle", "severity": "info"},
                   {"type": "tinyTask", "severity": "info"}, {"type": "x", "actionable": false}]',
@@ -105,6 +105,12 @@ SELECT is(checked(run::uuid, budgets::jsonb), expected, what) FROM (VALUES
     (:'unchecked', '{"fail_on_introduced": "all"}', 'inconclusive', 'a check that could not run'))
     AS t (run, budgets, expected, what);
 SELECT is(checked(:'slow', '{"max_regression": 99}', :'cut'), 'inconclusive', 'an unfinished baseline');
+
+DELETE FROM stages WHERE run_id = :'b';
+UPDATE runs SET stages_pruned = true WHERE run_id = :'b';
+SELECT results_eq(
+    format($$SELECT subject FROM compare(%L, %L) WHERE section IN ('stage', 'setting', 'caveat')$$, :'b', :'c'),
+    $$VALUES ('a'), ('gone'), ('stages')$$, 'what was pruned from one run is not new in the other');
 
 SELECT throws_like(format('SELECT check_budgets(%L, %L)', :'c', budgets), message, coalesce(budgets, 'NULL'))
 FROM (VALUES

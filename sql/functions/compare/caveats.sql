@@ -15,7 +15,7 @@ FROM (VALUES
      format('The log of the candidate %s, so its figures are lower bounds.', sparkimpact.log_defect(c))),
     ('failures', sparkimpact.run_failed(b) AND sparkimpact.run_failed(c),
      'Both runs had failures, and may have stopped at different points.'),
-    ('stages', paired_pct IS NULL, 'There are no stage figures to compare.'),
+    ('stages', paired_pct IS NULL, 'A run has no stored stages, so none were compared.'),
     ('stages', paired_pct < 90,
      format('Only %s%% of the run time is in stages that both runs have.', floor(paired_pct))),
     ('input', abs(sparkimpact.change_pct(b.input_bytes, c.input_bytes)) > 10,

@@ -6,7 +6,6 @@ CREATE FUNCTION sparkimpact.compare(baseline uuid, candidate uuid)
 RETURNS SETOF sparkimpact.difference
 LANGUAGE plpgsql STABLE ROWS 100
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 SET jit = off
 AS $$
 DECLARE
@@ -41,7 +40,12 @@ BEGIN
         JOIN sparkimpact.run_metrics(c) AS new USING (metric),
              sparkimpact.movement(old.figure, new.figure) AS moved
         UNION ALL
-        SELECT 3, s.ordinality, 'stage', coalesce((s.before).label, (s.after).label),
+        -- Work that went from a stage counts even if it took as long, as it frees slots for others.
+        SELECT 3, row_number() OVER (
+                   ORDER BY greatest(abs(s.delta_ms), abs((s.after).executor_run_time_ms - (s.before).executor_run_time_ms)
+                                                      / nullif(greatest(b.total_slots, c.total_slots), 0))
+                                DESC NULLS LAST, s.ordinality),
+               'stage', coalesce((s.before).label, (s.after).label),
                CASE WHEN s.match IN ('replanned', 'added', 'removed') THEN s.match
                     ELSE CASE sparkimpact.movement((s.before).active_ms, (s.after).active_ms)
                          WHEN 'higher' THEN 'worse' WHEN 'lower' THEN 'better' WHEN 'same' THEN 'same'

@@ -3,7 +3,6 @@ CREATE FUNCTION sparkimpact.conf_votes(run sparkimpact.recent_run)
 RETURNS TABLE (key text, direction text, value text, type text, rank integer)
 LANGUAGE plpgsql STABLE ROWS 5
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 BEGIN
     RETURN QUERY

@@ -4,8 +4,8 @@ CREATE FUNCTION sparkimpact.finding_changes(baseline uuid, candidate uuid)
 RETURNS TABLE (change text, before sparkimpact.findings, after sparkimpact.findings)
 LANGUAGE plpgsql STABLE ROWS 10
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 SET enable_nestloop = off -- the planner cannot know how many rows a function returns
+SET jit = off
 AS $$
 BEGIN
     RETURN QUERY
@@ -62,4 +62,4 @@ REVOKE ALL ON FUNCTION sparkimpact.finding_changes FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION sparkimpact.finding_changes TO sparkimpact_reader;
 
 COMMENT ON FUNCTION sparkimpact.finding_changes IS
-    'The findings that differ between two runs: introduced, escalated, eased, resolved, or unchecked if the other run could not be judged.';
+    'The findings that differ between two runs: introduced, escalated, eased, resolved, or unchecked if the candidate could not be judged.';

@@ -2,11 +2,10 @@
 -- requires: functions/compare/finding_label tables/run_facts tables/runs
 CREATE FUNCTION sparkimpact.fix_prediction(shift sparkimpact.shift,
                                            before sparkimpact.runs, after sparkimpact.runs)
-RETURNS TABLE (largest sparkimpact.findings, findings text, saving_ms double precision,
-               saving_core_hours double precision)
+RETURNS TABLE (type text, location text, finding_key text, findings text,
+               saving_ms double precision, saving_core_hours double precision)
 LANGUAGE plpgsql STABLE ROWS 1
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     gone sparkimpact.findings[];
@@ -29,7 +28,9 @@ BEGIN
         RETURN;
     END IF;
 
-    largest := gone[1];
+    type := gone[1].type;
+    location := gone[1].location;
+    finding_key := gone[1].finding_key;
     findings := (SELECT string_agg(sparkimpact.finding_label(g), '; ') FROM unnest(gone[:5]) AS g);
     run_ids := ARRAY(SELECT f.run_id FROM sparkimpact.run_facts AS f
                      WHERE f.job = before.job AND f.succeeded

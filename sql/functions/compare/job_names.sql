@@ -3,7 +3,6 @@ CREATE FUNCTION sparkimpact.job_names()
 RETURNS SETOF text
 LANGUAGE plpgsql STABLE ROWS 100
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     name text := (SELECT min(f.job) FROM sparkimpact.run_facts AS f);

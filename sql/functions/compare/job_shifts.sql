@@ -2,7 +2,6 @@
 CREATE FUNCTION sparkimpact.job_shifts(job text, of_fixes boolean)
 RETURNS sparkimpact.shift[]
 LANGUAGE plpgsql STABLE
-SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     depth integer := 60;

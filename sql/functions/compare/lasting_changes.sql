@@ -3,7 +3,6 @@ CREATE FUNCTION sparkimpact.lasting_changes(earlier uuid, baseline uuid, candida
 RETURNS text
 LANGUAGE plpgsql STABLE COST 1000
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 BEGIN
     RETURN (

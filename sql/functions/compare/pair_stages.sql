@@ -3,22 +3,22 @@ CREATE FUNCTION sparkimpact.pair_stages(baseline uuid, candidate uuid)
 RETURNS TABLE (pair integer, match text, is_candidate boolean, stage_id integer)
 LANGUAGE plpgsql STABLE ROWS 100
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_column
 DECLARE
     -- What it means to be equal in each of the keys.
-    matches CONSTANT text[] := '{exact, exact, exact, structural, structural, aligned}'::text[];
-    free sparkimpact.pairable_stage[] := '{}'::sparkimpact.pairable_stage[];
+    matches CONSTANT text[] := ARRAY['exact', 'exact', 'exact', 'structural', 'structural', 'aligned'];
+    fetched sparkimpact.pairable_stage[];
+    free sparkimpact.pairable_stage[];
     baseline_ids integer[];
     candidate_ids integer[];
-    baseline_queries bigint[] := '{}'::bigint[];
-    candidate_queries bigint[] := '{}'::bigint[];
+    baseline_queries bigint[];
+    candidate_queries bigint[];
     paired integer := 0;
     side boolean;
 BEGIN
     FOREACH side IN ARRAY ARRAY[false, true] LOOP
-        free := free || ARRAY(
+        fetched := ARRAY(
             SELECT DISTINCT ON (s.stage_id)
                    (side, s.stage_id, s.sql_execution_id,
                     ARRAY[s.stable_fingerprint || code.site || s.fingerprint,
@@ -36,6 +36,11 @@ BEGIN
             WHERE s.run_id = CASE WHEN side THEN candidate ELSE baseline END
               AND s.status <> 'skipped' AND s.bookkeeping IS NOT TRUE
             ORDER BY s.stage_id, s.stage_attempt);
+        -- They may have been pruned, which does not make those of the other run new.
+        IF cardinality(fetched) = 0 THEN
+            RETURN;
+        END IF;
+        free := free || fetched;
     END LOOP;
 
     -- Stages with an equal key pair in the order in which they ran, which lines up a loop.

@@ -57,7 +57,7 @@ BEGIN
                     MESSAGE = format('the limit of budget "%s" must be a number that is not negative', budget),
                     DETAIL = format('It is %s.', figure);
             END IF;
-            allowed := figure::double precision;
+            allowed := figure::float8;
             RETURN NEXT;
         END LOOP;
     END LOOP;

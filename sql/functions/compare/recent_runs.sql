@@ -4,7 +4,6 @@ CREATE FUNCTION sparkimpact.recent_runs(job text)
 RETURNS SETOF sparkimpact.recent_run
 LANGUAGE plpgsql STABLE ROWS 14
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     -- Exit codes 52 and 137 are the verdicts of the JVM and of the kernel.
@@ -22,7 +21,8 @@ BEGIN
     LOOP
         run := sparkimpact.stored_run(recent.run_id);
         slots := greatest(1, run.total_slots);
-        recent.settings := (SELECT s.submitted || s.set_in_code FROM sparkimpact.run_settings(run.run_id) AS s);
+        recent.settings := (SELECT s.submitted || coalesce(s.set_in_code, '{}')
+                            FROM sparkimpact.run_settings(run.run_id) AS s);
         recent.heap_peak_bytes := run.heap_peak_bytes;
         recent.spilled := (run.memory_spill_bytes > 0 OR run.disk_spill_bytes > 0) IS TRUE;
 

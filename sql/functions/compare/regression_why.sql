@@ -6,12 +6,16 @@ RETURNS text
 LANGUAGE plpgsql STABLE COST 20000
 SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    growth CONSTANT text := format('The input grew from %s.', sparkimpact.pretty_change(
+                                       shift.before_input_bytes, shift.after_input_bytes, 'bytes'));
 BEGIN
+    IF shift.is_growth THEN
+        RETURN growth;
+    END IF;
     RETURN coalesce(nullif(concat_ws(' ',
         'Settings changed: ' || sparkimpact.shift_settings(shift) || '.',
-        CASE WHEN shift.is_growth OR shift.after_input_bytes > 1.1 * shift.before_input_bytes
-             THEN format('The input grew from %s.', sparkimpact.pretty_change(
-                             shift.before_input_bytes, shift.after_input_bytes, 'bytes')) END,
+        CASE WHEN shift.after_input_bytes > 1.1 * shift.before_input_bytes THEN growth END,
         CASE WHEN abs(sparkimpact.change_pct(b.peak_executors, a.peak_executors)) >= 10
              THEN format('Executors went from %s to %s.', b.peak_executors, a.peak_executors)
              WHEN abs(sparkimpact.change_pct(b.mean_executors, a.mean_executors)) >= 20

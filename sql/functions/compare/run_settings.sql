@@ -2,18 +2,17 @@
 CREATE FUNCTION sparkimpact.run_settings(run_id uuid, OUT submitted jsonb, OUT set_in_code jsonb)
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     session_ids CONSTANT uuid[] := ARRAY(
         SELECT DISTINCT q.conf_id FROM sparkimpact.queries AS q
         WHERE q.run_id = run_settings.run_id AND q.conf_id IS NOT NULL);
 BEGIN
-    SELECT c.properties INTO submitted
+    SELECT c.properties, CASE WHEN r.stages_pruned IS NOT TRUE THEN '{}'::jsonb END
+    INTO submitted, set_in_code
     FROM sparkimpact.runs AS r JOIN sparkimpact.configurations AS c USING (conf_id)
     WHERE r.run_id = run_settings.run_id;
 
-    set_in_code := '{}';
     IF session_ids <> '{}' THEN
         SELECT coalesce(jsonb_object_agg(s.key, s.value), '{}') INTO set_in_code
         FROM (SELECT p.key,
@@ -29,4 +28,4 @@ REVOKE ALL ON FUNCTION sparkimpact.run_settings FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION sparkimpact.run_settings TO sparkimpact_reader;
 
 COMMENT ON FUNCTION sparkimpact.run_settings IS
-    'The properties that a run was submitted with, and those that its code set for queries, where several values of one key are listed together.';
+    'The properties that a run was submitted with, and those that its code set for queries, where several values of one key are listed together. The latter are NULL once queries are pruned.';

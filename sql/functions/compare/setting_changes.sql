@@ -5,14 +5,15 @@ LANGUAGE plpgsql STABLE ROWS 10
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    -- What the code set is lost with a run's queries, and must not read as a change.
-    with_code CONSTANT boolean := NOT EXISTS (
-        SELECT FROM sparkimpact.runs AS r WHERE r.run_id IN (baseline, candidate) AND r.stages_pruned);
-    old CONSTANT jsonb := (SELECT s.submitted || CASE WHEN with_code THEN s.set_in_code ELSE '{}' END
-                           FROM sparkimpact.run_settings(baseline) AS s);
-    new CONSTANT jsonb := (SELECT s.submitted || CASE WHEN with_code THEN s.set_in_code ELSE '{}' END
-                           FROM sparkimpact.run_settings(candidate) AS s);
+    b CONSTANT record := sparkimpact.run_settings(baseline);
+    c CONSTANT record := sparkimpact.run_settings(candidate);
+    old jsonb := b.submitted;
+    new jsonb := c.submitted;
 BEGIN
+    IF b.set_in_code IS NOT NULL AND c.set_in_code IS NOT NULL THEN
+        old := old || b.set_in_code;
+        new := new || c.set_in_code;
+    END IF;
     IF old <> new THEN
         RETURN QUERY
         SELECT k, CASE WHEN NOT old ? k THEN 'added' WHEN NOT new ? k THEN 'removed' ELSE 'changed' END,

@@ -3,9 +3,14 @@ CREATE FUNCTION sparkimpact.shift_findings(shift sparkimpact.shift)
 RETURNS text
 LANGUAGE plpgsql STABLE COST 10000
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 BEGIN
+    -- Mostly the findings are the same, which is far quicker to tell than how they differ.
+    IF ARRAY(SELECT f.finding_key || f.severity FROM sparkimpact.findings AS f WHERE f.run_id = shift.example_after)
+       <@ ARRAY(SELECT f.finding_key || f.severity FROM sparkimpact.findings AS f WHERE f.run_id = shift.example_before)
+    THEN
+        RETURN NULL;
+    END IF;
     RETURN (
         SELECT string_agg(f.label, '; ')
         FROM (SELECT sparkimpact.finding_label(c.after)

@@ -1,21 +1,18 @@
 -- requires: types/compare/shift functions/compare/stored_run views/fleet/price_list
 -- requires: functions/fleet/cost_of
-CREATE FUNCTION sparkimpact.shift_runs(
-    shift sparkimpact.shift,
-    OUT before sparkimpact.runs,
-    OUT after sparkimpact.runs,
-    OUT cost_per_core_hour double precision)
-LANGUAGE plpgsql STABLE
+CREATE FUNCTION sparkimpact.shift_runs(shift sparkimpact.shift)
+RETURNS TABLE (before sparkimpact.runs, after sparkimpact.runs, cost_per_core_hour double precision)
+LANGUAGE plpgsql STABLE ROWS 1
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
     price_list CONSTANT sparkimpact.prices[] := (TABLE sparkimpact.price_list);
+    a CONSTANT sparkimpact.runs := sparkimpact.stored_run(shift.example_after);
 BEGIN
-    before := sparkimpact.stored_run(shift.example_before);
-    after := sparkimpact.stored_run(shift.example_after);
-    cost_per_core_hour := sparkimpact.cost_of(price_list, after.labels, shift.latest, 1,
-                                              after.memory_gb_hours / nullif(after.core_hours, 0));
+    RETURN QUERY
+    SELECT sparkimpact.stored_run(shift.example_before), a,
+           sparkimpact.cost_of(price_list, a.labels, shift.latest, 1,
+                               a.memory_gb_hours / nullif(a.core_hours, 0));
 END
 $$;
 
@@ -23,4 +20,4 @@ REVOKE ALL ON FUNCTION sparkimpact.shift_runs FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION sparkimpact.shift_runs TO sparkimpact_reader;
 
 COMMENT ON FUNCTION sparkimpact.shift_runs IS
-    'The runs on either side of a shift: their executors and Spark versions, and what a core-hour costs the job.';
+    'A typical run from each side of a shift, and what a core-hour with its memory costs the job.';

@@ -4,7 +4,6 @@ CREATE FUNCTION sparkimpact.shift_stages(shift sparkimpact.shift)
 RETURNS text
 LANGUAGE plpgsql STABLE COST 10000
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 BEGIN
     RETURN (

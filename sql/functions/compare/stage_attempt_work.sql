@@ -7,7 +7,6 @@ RETURNS TABLE (stage_id integer, label text, on_critical_path boolean, submitted
                shuffle_read bigint, shuffle_write bigint)
 LANGUAGE plpgsql STABLE ROWS 100
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 AS $$
 BEGIN
     RETURN QUERY

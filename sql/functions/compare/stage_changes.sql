@@ -5,8 +5,8 @@ RETURNS TABLE (match text, delta_ms double precision,
                before sparkimpact.stage_work, after sparkimpact.stage_work)
 LANGUAGE plpgsql STABLE ROWS 100
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 SET enable_nestloop = off -- the planner cannot know how many rows a function returns
+SET jit = off
 AS $$
 BEGIN
     RETURN QUERY

@@ -4,7 +4,6 @@ CREATE FUNCTION sparkimpact.suggested_conf(job text)
 RETURNS SETOF sparkimpact.suggestion
 LANGUAGE plpgsql STABLE ROWS 5
 SET search_path = pg_catalog, pg_temp
-SET plan_cache_mode = force_generic_plan
 SET jit = off
 AS $$
 DECLARE

@@ -8,6 +8,10 @@ AS $$
 DECLARE
     pace CONSTANT text := sparkimpact.movement(baseline.wall_clock_ms, candidate.wall_clock_ms);
     cost CONSTANT text := sparkimpact.movement(baseline.core_hours, candidate.core_hours);
+    -- Waiting for the cluster can hide what a change did.
+    work CONSTANT text := sparkimpact.movement(baseline.wall_clock_ms - baseline.startup_ms,
+                                               candidate.wall_clock_ms - candidate.startup_ms);
+    movements CONSTANT text[] := ARRAY[pace, cost, CASE WHEN pace <> 'same' THEN work END];
     failures CONSTANT integer := sign(coalesce(
         nullif(sparkimpact.run_failed(candidate)::integer - sparkimpact.run_failed(baseline)::integer, 0),
         candidate.failed_jobs - baseline.failed_jobs));
@@ -15,17 +19,16 @@ BEGIN
     -- A run that fails early is not a fast one.
     IF failures <> 0 THEN
         tone := CASE WHEN failures > 0 THEN 'worse' ELSE 'better' END;
-        headline := format(CASE WHEN failures > 0
-            THEN 'The candidate failed, with %2$s failed Spark jobs against %1$s in the baseline.'
-            ELSE 'The baseline failed, with %1$s failed Spark jobs against %2$s in the candidate.' END,
-            baseline.failed_jobs, candidate.failed_jobs);
+        headline := format('The %s failed. Failed Spark jobs went from %s to %s.',
+                           CASE WHEN failures > 0 THEN 'candidate' ELSE 'baseline' END,
+                           baseline.failed_jobs, candidate.failed_jobs);
     ELSIF pace IS NULL OR baseline.wall_clock_ms = 0 THEN
         tone := 'unknown';
         headline := 'The times cannot be compared, as a log does not cover its whole run.';
     ELSE
-        tone := CASE WHEN 'higher' IN (pace, cost) AND 'lower' IN (pace, cost) THEN 'mixed'
-                     WHEN 'higher' IN (pace, cost) THEN 'worse'
-                     WHEN 'lower' IN (pace, cost) THEN 'better'
+        tone := CASE WHEN movements @> '{higher, lower}' THEN 'mixed'
+                     WHEN movements @> '{higher}' THEN 'worse'
+                     WHEN movements @> '{lower}' THEN 'better'
                      ELSE 'same' END;
         headline := format('The candidate %s (%s)%s.',
             CASE pace WHEN 'same' THEN 'took about as long'
@@ -37,6 +40,12 @@ BEGIN
                  THEN format(' and held %s%% %s core-hours',
                              round(abs(sparkimpact.change_pct(baseline.core_hours, candidate.core_hours))),
                              CASE cost WHEN 'higher' THEN 'more' ELSE 'fewer' END) END);
+        IF work <> pace AND abs(candidate.startup_ms - baseline.startup_ms) >= baseline.wall_clock_ms / 20 THEN
+            headline := headline || format(' Its start-up went from %s, and the rest from %s.',
+                sparkimpact.pretty_change(baseline.startup_ms, candidate.startup_ms, 'ms'),
+                sparkimpact.pretty_change(baseline.wall_clock_ms - baseline.startup_ms,
+                                          candidate.wall_clock_ms - candidate.startup_ms, 'ms'));
+        END IF;
     END IF;
 END
 $$;

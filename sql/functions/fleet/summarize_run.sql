@@ -1,5 +1,5 @@
 -- requires: types/run_digest functions/fleet/share_savings functions/fleet/stage_sites
--- requires: functions/jobs/labelled_owner functions/compare/fix_mark
+-- requires: functions/jobs/labelled_owner functions/compare/fix_mark functions/compare/run_failed
 CREATE FUNCTION sparkimpact.summarize_run(
     run sparkimpact.runs,
     stages sparkimpact.stages[],
@@ -25,7 +25,7 @@ BEGIN
     facts.labels := run.labels;
     facts.owner := sparkimpact.labelled_owner(run.labels);
     facts.start_time := coalesce(run.start_time, run.close_time, run.ingested_at);
-    facts.failed := coalesce(run.exit_code <> 0 OR run.failed_jobs > 0, false);
+    facts.failed := sparkimpact.run_failed(run);
     facts.succeeded := NOT facts.failed AND run.wall_clock_ms IS NOT NULL;
     facts.run_ms := run.run_ms;
     facts.duration_ms := run.wall_clock_ms;

@@ -80,4 +80,5 @@ COMMENT ON COLUMN sparkimpact.regressions.slower_stages IS
     'The stages that account for the step, and what changed in them.';
 COMMENT ON COLUMN sparkimpact.regressions.new_findings IS
     'The findings that appeared or grew more severe at the step.';
-COMMENT ON COLUMN sparkimpact.regressions.why IS 'All of these causes, in sentences.';
+COMMENT ON COLUMN sparkimpact.regressions.why IS
+    'All of these causes in sentences; for growth, just the input.';
