@@ -26,7 +26,7 @@ SET default_transaction_isolation = 'read committed';
 -- unlinked in one transaction, which leaves none behind however it ends.
 SELECT concat(E'\\set removed `rm -- :\'file\'`\n', string_agg(concat(
            CASE WHEN u.suspect THEN format(E'SELECT sparkimpact.announce_upload(%s) \\gset\n', a.log) END,
-           E'BEGIN;\nSET LOCAL synchronous_commit = off;\n\\set objects ARRAY[]::oid[]\n',
+           E'BEGIN;\n\\set objects ARRAY[]::oid[]\n',
            i.imports,
            format(E'SELECT sparkimpact.upload_log(%s, %L, :objects) \\gset\n', a.log, u.parts),
            E'SELECT count(lo_unlink(o)) FROM unnest(:objects) AS o WHERE o <> 0 \\gset\nCOMMIT;\n'),

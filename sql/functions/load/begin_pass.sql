@@ -33,7 +33,7 @@ BEGIN
     UPDATE sparkimpact.ingest_log AS l
     SET status = 'failed', read_at = started, crashes = l.crashes + 1,
         retry = l.crashes + 1 < most_crashes,
-        error = format('the server crashed while it was reading "%s"', l.path),
+        error = 'the server crashed while it was reading "' || l.path || '"',
         hint = 'See the server''s log for the cause. Touch the file to have it read again.'
     WHERE sparkimpact.is_below(l.path, directory) AND l.status = 'loading'
       AND l.read_at < last_crash;
@@ -54,7 +54,8 @@ BEGIN
     LEFT JOIN sparkimpact.ingest_log AS l ON l.path_id = f.path_id
     CROSS JOIN LATERAL (
         SELECT (l.bytes <> f.bytes OR l.modified_at <> f.modified_at) IS TRUE) AS c (changed)
-    WHERE NOT sparkimpact.is_up_to_date(l, f.bytes, f.modified_at, version, given_labels, overrides)
+    WHERE NOT sparkimpact.is_up_to_date(ROW(l.*)::sparkimpact.ingest_log, -- a shard has another type
+                                        f.bytes, f.modified_at, version, given_labels, overrides)
     ORDER BY coalesce(l.crashes, 0) DESC, f.modified_at;
 END
 $$;

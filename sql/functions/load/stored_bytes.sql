@@ -6,12 +6,13 @@ AS $$
 DECLARE
     tables CONSTANT regclass[] := (SELECT e.extconfig FROM pg_extension AS e
                                    WHERE e.extname = 'sparkimpact');
+    citus_tables CONSTANT regclass := to_regclass('pg_catalog.pg_dist_partition');
     sharded bigint;
 BEGIN
     -- The rows of a table that Citus manages are in its shards, and the table itself is empty.
-    IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
-        EXECUTE 'SELECT sum(citus_total_relation_size(logicalrelid)) FROM pg_dist_partition
-                 WHERE logicalrelid = ANY ($1)'
+    IF citus_tables IS NOT NULL THEN
+        EXECUTE format('SELECT sum(citus_total_relation_size(logicalrelid)) FROM %s
+                        WHERE logicalrelid = ANY ($1)', citus_tables)
         INTO sharded USING tables;
     END IF;
     RETURN coalesce(sharded, 0) + (SELECT sum(pg_total_relation_size(t)) FROM unnest(tables) AS t);

@@ -5,14 +5,15 @@ LANGUAGE plpgsql SECURITY DEFINER STRICT
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+    abandoned CONSTANT timestamptz := least(cutoff, now() - interval '60 days');
     emptied uuid[];
 BEGIN
     PERFORM pg_advisory_xact_lock('sparkimpact.ingest_log'::regclass::integer, 0);
 
     -- No pass will notice that files have gone from a directory which is no longer loaded.
-    DELETE FROM sparkimpact.ingest_passes AS p WHERE p.started_at < cutoff;
+    DELETE FROM sparkimpact.ingest_passes AS p WHERE p.started_at < abandoned;
     DELETE FROM sparkimpact.ingest_log AS l
-    WHERE l.read_at < cutoff
+    WHERE l.read_at < abandoned
       AND NOT EXISTS (SELECT FROM sparkimpact.ingest_passes AS p
                       WHERE sparkimpact.is_below(l.path, p.path));
 
@@ -31,4 +32,4 @@ REVOKE ALL ON FUNCTION sparkimpact.prune_ingest_log FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION sparkimpact.prune_ingest_log TO sparkimpact_loader;
 
 COMMENT ON FUNCTION sparkimpact.prune_ingest_log IS
-    'Internal: marks the logs of pruned runs, and forgets directories that were last loaded before the cutoff.';
+    'Internal: marks the logs of pruned runs, and forgets directories that have not been loaded since the cutoff, nor for 60 days.';

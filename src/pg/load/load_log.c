@@ -82,6 +82,7 @@ reading_of_error(const ErrorData *error, const Call *call, const ListedLog *log)
 {
 	bool is_no_log = error->sqlerrcode == ERRCODE_INVALID_PARAMETER_VALUE;
 	bool is_damaged = error->sqlerrcode == ERRCODE_INVALID_BINARY_REPRESENTATION;
+	bool is_the_logs_fault = call->error_names_log && (is_no_log || is_damaged);
 
 	/* A log in progress may hold too little so far. */
 	bool is_litter = name_is_in_progress(log->path) || (log->in_progress && log->size == 0)
@@ -91,7 +92,7 @@ reading_of_error(const ErrorData *error, const Call *call, const ListedLog *log)
 	return (Reading){.status = is_litter ? "ignored" : "failed",
 					 .error = error->message,
 					 .hint = is_litter ? NULL : error->hint,
-					 .retry = !is_no_log && !is_damaged,
+					 .retry = !is_the_logs_fault,
 					 .sqlstate = error->sqlerrcode};
 }
 

@@ -8,6 +8,7 @@
 #include "pg/load/queue.h"
 
 #include "access/xact.h"
+#include "commands/extension.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -106,7 +107,10 @@ queue_load(LoadQueue *queue, QueuedLog *queued)
 		load_commit();
 	}
 	MemoryContextSwitchTo(CurTransactionContext);
-	set_for_transaction("synchronous_commit", "off");
+
+	/* A commit across the nodes of Citus is only atomic if its record is on disk. */
+	if (!OidIsValid(get_extension_oid("citus", true)))
+		set_for_transaction("synchronous_commit", "off");
 	load_log(&log, labels, open_path, NULL);
 	MemoryContextSwitchTo(context);
 	load_commit();
