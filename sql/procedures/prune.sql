@@ -1,4 +1,4 @@
--- requires: procedures/prune_runs functions/prune/size_cutoff
+-- requires: procedures/prune_runs functions/prune/excess_runs
 -- requires: functions/prune/prune_shared_content functions/prune/prune_ingest_log
 
 -- A procedure that commits cannot have a search_path of its own, so every name here is qualified.
@@ -10,8 +10,8 @@ LANGUAGE plpgsql
 AS $$
 DECLARE
     max_bytes CONSTANT bigint := pg_catalog.pg_size_bytes(max_size);
-    by_age CONSTANT pg_catalog.timestamptz := pg_catalog.now() OPERATOR(pg_catalog.-) older_than;
-    by_size pg_catalog.timestamptz;
+    began CONSTANT pg_catalog.timestamptz := pg_catalog.now();
+    excess bigint;
     deleted bigint;
     deleted_for_size bigint;
     thinned bigint;
@@ -32,15 +32,13 @@ BEGIN
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 
-    CALL sparkimpact.prune_runs(by_age, false, deleted);
-    CALL sparkimpact.prune_runs(pg_catalog.now() OPERATOR(pg_catalog.-) stages_older_than, true, thinned);
-    IF max_bytes IS NOT NULL THEN
-        by_size := sparkimpact.size_cutoff(max_bytes);
-    END IF;
-    CALL sparkimpact.prune_runs(by_size, false, deleted_for_size);
+    CALL sparkimpact.prune_runs(began OPERATOR(pg_catalog.-) older_than, NULL, false, deleted);
+    CALL sparkimpact.prune_runs(began OPERATOR(pg_catalog.-) stages_older_than, NULL, true, thinned);
+    excess := sparkimpact.excess_runs(max_bytes);
+    CALL sparkimpact.prune_runs(NULL, excess, false, deleted_for_size);
     deleted := deleted OPERATOR(pg_catalog.+) deleted_for_size;
 
-    PERFORM sparkimpact.prune_ingest_log(greatest(by_age, by_size));
+    PERFORM sparkimpact.prune_ingest_log();
     COMMIT AND CHAIN;
     IF greatest(deleted, thinned) OPERATOR(pg_catalog.>) 0 THEN
         PERFORM sparkimpact.prune_shared_content();

@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from log_files import create_loader, load, statuses, whole_runs
+from log_files import create_loader, load, statuses, whole_runs, write_log
 from psycopg2 import errors
 from small_log import START, as_bytes, small_log
 
@@ -84,3 +84,23 @@ def test_by_size_keeps_the_newest_and_then_deletes_no_more(db, server_dir):
 
     db.execute("CALL sparkimpact.prune(max_size => '200 kB')")
     assert whole_runs(db) == kept
+
+
+def test_by_size_keeps_some_of_the_runs_that_ended_together(db, server_dir):
+    for number in range(100):
+        write_log(server_dir / f"app-{number}", number)
+    load(db, server_dir)
+    db.execute("CALL sparkimpact.prune(max_size => '100 kB')")
+    assert 10 < count(db, "runs") < 100
+
+
+def test_forgets_a_directory_that_is_no_longer_loaded(db, server_dir):
+    for number, name in enumerate(("abandoned", "current")):
+        load(db, write_log(server_dir / name / name, number).parent)
+    db.execute(
+        "UPDATE sparkimpact.ingest_log SET read_at = '2020-01-01';"
+        "UPDATE sparkimpact.ingest_passes SET started_at = '2020-01-01'"
+    )
+    load(db, server_dir / "current")
+    db.execute("CALL sparkimpact.prune('100 years')")
+    assert (statuses(db), whole_runs(db)) == ({"current": "loaded"}, [0, 1])

@@ -1,11 +1,11 @@
 -- requires: tables/ingest_log tables/ingest_passes tables/pruned_runs functions/load/is_below
-CREATE FUNCTION sparkimpact.prune_ingest_log(cutoff timestamptz)
+CREATE FUNCTION sparkimpact.prune_ingest_log()
 RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER STRICT
+LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    abandoned CONSTANT timestamptz := least(cutoff, now() - interval '60 days');
+    abandoned CONSTANT timestamptz := now() - interval '60 days';
     emptied uuid[];
 BEGIN
     PERFORM pg_advisory_xact_lock('sparkimpact.ingest_log'::regclass::integer, 0);
@@ -32,4 +32,4 @@ REVOKE ALL ON FUNCTION sparkimpact.prune_ingest_log FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION sparkimpact.prune_ingest_log TO sparkimpact_loader;
 
 COMMENT ON FUNCTION sparkimpact.prune_ingest_log IS
-    'Internal: marks the logs of pruned runs, and forgets directories that have not been loaded since the cutoff, nor for 60 days.';
+    'Internal: marks the logs of pruned runs, and forgets directories that have not been loaded for 60 days.';

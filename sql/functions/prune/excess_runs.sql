@@ -3,9 +3,9 @@
 
 -- Deleting rows makes room in a table but does not shrink its files, so their size says nothing
 -- about how much more has to go. This measures the rows of a sample of the runs instead.
-CREATE FUNCTION sparkimpact.size_cutoff(max_bytes bigint)
-RETURNS timestamptz
-LANGUAGE plpgsql
+CREATE FUNCTION sparkimpact.excess_runs(max_bytes bigint)
+RETURNS bigint
+LANGUAGE plpgsql STRICT
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -15,7 +15,7 @@ DECLARE
     runs_per_sampled double precision;
 BEGIN
     IF sparkimpact.stored_bytes() <= max_bytes THEN
-        RETURN NULL;
+        RETURN 0;
     END IF;
 
     -- Ids are digests, so the lowest are a random sample.
@@ -43,18 +43,19 @@ BEGIN
             SELECT r.run_id, coalesce(r.close_time, r.ingested_at) AS ended
             FROM sparkimpact.runs AS r WHERE r.run_id = ANY (sampled)
         ), newest_first AS (
-            SELECT e.ended,
-                   sum(sum(s.bytes + row_overhead)) OVER (ORDER BY e.ended DESC) AS bytes_so_far
+            SELECT sum(sum(s.bytes + row_overhead)) OVER (ORDER BY e.ended DESC, run_id DESC) AS bytes
             FROM ends AS e
             JOIN sizes AS s USING (run_id)
-            GROUP BY e.ended
+            GROUP BY e.ended, run_id
         )
-        SELECT max(n.ended) FROM newest_first AS n WHERE n.bytes_so_far * runs_per_sampled > max_bytes);
+        SELECT ceil(count(*) * runs_per_sampled)::bigint
+        FROM newest_first AS n
+        WHERE n.bytes * runs_per_sampled > max_bytes);
 END
 $$;
 
-REVOKE ALL ON FUNCTION sparkimpact.size_cutoff FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.size_cutoff TO sparkimpact_loader;
+REVOKE ALL ON FUNCTION sparkimpact.excess_runs FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION sparkimpact.excess_runs TO sparkimpact_loader;
 
-COMMENT ON FUNCTION sparkimpact.size_cutoff IS
-    'Internal: the runs that ended after this time fit into so many bytes; NULL if all do.';
+COMMENT ON FUNCTION sparkimpact.excess_runs IS
+    'Internal: how many of the oldest runs have to go for the others to fit into so many bytes.';
