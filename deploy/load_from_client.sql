@@ -7,6 +7,7 @@
 --
 -- Exits with 0 if all went well, 2 if there is no connection, and 3 if a log failed or the load did.
 
+\set ON_ERROR_STOP on
 \ir load_options.sql
 
 \if :{?client}

@@ -1,7 +1,6 @@
 -- The beginning of both load scripts.
 
 \set QUIET on
-\set ON_ERROR_STOP on
 \set AUTOCOMMIT on
 \set SHOW_CONTEXT never
 

@@ -72,6 +72,13 @@ def test_a_failure_sets_the_exit_status(db, server_dir, script):
     assert run(db, script, server_dir / "missing").returncode == 3
 
 
+@pytest.mark.parametrize("script", [FROM_CLIENT, DIRECTORY], ids=lambda path: path.stem)
+def test_a_missing_path_is_the_only_complaint(module_db, script):
+    result = module_db.psql("-v", "ON_ERROR_STOP=0", "-f", script, check=False)
+    assert result.returncode == 3
+    assert result.stderr.endswith("give the logs to load with -v path=...\n")
+
+
 def test_the_nightly_recipe(db, server_dir):
     page = (ROOT / "docs" / "loading.md").read_text()
     setup = re.search(r"```sql\n(.*?)```", page, re.S)[1]
