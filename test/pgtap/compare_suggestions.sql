@@ -34,6 +34,7 @@ SELECT make_run('peak', n, :'conf' || jsonb_build_object('heap_peak_bytes', roun
        make_run('unsized', n, :'conf' || '{"total_slots": 16}'::jsonb,
                 asks('spill', 'increase', 'sql.shuffle.partitions') || asks('gc', 'increase', 'executor.memory'),
                 '[{"shuffle_read_bytes": 1, "memory_bytes_spilled": 5368709120}]'),
+       make_run('roomy', n, :'conf' || '{"heap_peak_bytes": 1000000000}'::jsonb, asks('gc', 'increase', 'executor.memory')),
        make_run('killed twice', n, :'conf' || only_if(n IN (6, 8), '{"failed_jobs": 1}'),
                 only_if(n IN (6, 8), asks('failures', 'increase', 'executor.memoryOverhead')))
 FROM generate_series(1, 10) AS n;
@@ -53,12 +54,13 @@ SELECT is(suggested(job), expected, what) FROM (VALUES
     ('disputed', 'sql.shuffle.partitions=80 by 10', 'the better fix wins, and one odd run sizes nothing'),
     ('unsized', 'sql.shuffle.partitions=48 by 10, executor.memory=24576m by 10',
      '5 GiB make 40 partitions, or three waves; memory grows by half'),
+    ('roomy', NULL, 'but not if the heap is mostly empty'),
     ('killed twice', 'executor.memoryOverhead=3328m by 2', 'twice the default overhead, a tenth of the heap'),
     ('no such job', NULL, 'an unknown job')) AS t (job, expected, what);
 SELECT results_eq(
     $$SELECT current_value, recent_runs, reason, conf FROM suggested_conf('peak')$$,
     $$VALUES ('16g', 10,
-              'Called for by memoryUtilization in 10 of 10 recent runs. The highest heap peak was 10.0 GiB.',
+              'Memory use in 10 of 10 recent runs. The highest heap peak was 10.0 GiB.',
               '--conf spark.executor.memory=13312m')$$);
 
 SELECT * FROM finish();

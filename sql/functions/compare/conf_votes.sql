@@ -1,13 +1,13 @@
 -- requires: types/compare/recent_run functions/compare/run_findings functions/compare/setting_size
 CREATE FUNCTION sparkimpact.conf_votes(run sparkimpact.recent_run)
-RETURNS TABLE (key text, direction text, value text, type text, rank integer)
+RETURNS TABLE (key text, direction text, value text, problem text, rank integer)
 LANGUAGE plpgsql STABLE ROWS 5
 SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     RETURN QUERY
     WITH steps AS (
-        SELECT s.key, s.direction, f.type, f.rank,
+        SELECT s.key, s.direction, sparkimpact.report_title(f.type, f.rule) AS problem, f.rank,
                -- The steps of a fix that have no value are alternatives. Only the first gets one.
                coalesce(s.suggested, CASE WHEN s.place = 1 AND s.direction = 'increase' THEN
                    CASE WHEN s.key = 'spark.sql.shuffle.partitions'
@@ -23,8 +23,10 @@ BEGIN
              sparkimpact.setting_size(s.key, run.settings ->> s.key) AS now (size),
              sparkimpact.setting_size('spark.executor.memory', run.settings ->> 'spark.executor.memory') AS heap (size)
         -- Dynamic allocation needs support from the cluster, which no log shows.
-        WHERE s.kind = 'conf' AND s.key <> 'spark.dynamicAllocation.enabled')
-    SELECT DISTINCT ON (s.key) s.key, s.direction, s.value, s.type, s.rank
+        WHERE s.kind = 'conf' AND s.key <> 'spark.dynamicAllocation.enabled'
+          -- More heap will not cure the garbage collection of one that is mostly empty.
+          AND (f.type = 'gc' AND s.key = 'spark.executor.memory' AND run.heap_peak_bytes < heap.size / 2) IS NOT TRUE)
+    SELECT DISTINCT ON (s.key) s.key, s.direction, s.value, s.problem, s.rank
     FROM (SELECT *, first_value(a.direction) OVER (PARTITION BY a.key ORDER BY a.rank) AS best FROM steps AS a) AS s
     WHERE s.direction = s.best
     ORDER BY s.key, sparkimpact.setting_size(s.key, s.value) DESC NULLS LAST, s.value IS NULL, s.rank;

@@ -26,7 +26,7 @@ BEGIN
     ), tallies AS (
         SELECT v.key, v.direction, count(*) AS votes, count(*) FILTER (WHERE NOT v.succeeded) AS failures,
                min(v.age) AS age, avg(v.rank) AS rank,
-               string_agg(DISTINCT v.type, ' and ' ORDER BY v.type) AS types,
+               string_agg(DISTINCT v.problem, ', ' ORDER BY v.problem) AS problems,
                -- What is lowered has to do for the hungriest run, and what is raised for most.
                (array_agg(v.value ORDER BY v.size DESC NULLS LAST, v.age) FILTER (WHERE v.value IS NOT NULL))
                    [CASE v.direction WHEN 'increase' THEN 1 + count(v.value) / 4 ELSE 1 END] AS value,
@@ -48,7 +48,7 @@ BEGIN
                    ELSE t.age <= 5 AND (2 * t.votes > say.runs OR t.failures >= 2 OR t.votes = t.failures AND t.age = 1)
               END
     ), sized AS (
-        SELECT a.key, a.direction, a.votes, a.runs, a.rank, a.types, j.heap_peak,
+        SELECT a.key, a.direction, a.votes, a.runs, a.rank, a.problems, j.heap_peak,
                CASE WHEN a.key = 'spark.executor.memory'
                     THEN 256 * ceil(greatest(sparkimpact.setting_size(a.key, a.value), 1.3 * j.heap_peak) / 2 ^ 28) || 'm'
                     ELSE a.value END AS value
@@ -57,7 +57,7 @@ BEGIN
         WHERE NOT (a.key = 'spark.executor.memory' AND a.direction = 'decrease' AND EXISTS (
                   SELECT FROM agreed AS p WHERE p.key = 'spark.sql.shuffle.partitions' AND p.direction = 'decrease')))
     SELECT s.key, s.value, latest.settings ->> s.key,
-           concat_ws(' ', format('Called for by %s in %s of %s recent runs.', s.types, s.votes, s.runs),
+           concat_ws(' ', format('%s in %s of %s recent runs.', s.problems, s.votes, s.runs),
                      CASE WHEN s.key = 'spark.executor.memory'
                           THEN 'The highest heap peak was ' || sparkimpact.pretty(s.heap_peak, 'bytes') || '.' END,
                      CASE WHEN set_in_code ? s.key THEN 'The code sets it, which overrides --conf.' END),

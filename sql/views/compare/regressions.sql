@@ -23,7 +23,7 @@ SELECT j.job,
        (r.before).peak_executors AS before_executors,
        (r.after).peak_executors AS after_executors,
        sparkimpact.shift_settings(s) AS changed_settings,
-       sparkimpact.shift_stages(s) AS slower_stages,
+       CASE WHEN NOT s.is_growth THEN sparkimpact.shift_stages(s) END AS slower_stages,
        sparkimpact.shift_findings(s) AS new_findings,
        sparkimpact.regression_why(s, r.before, r.after) AS why
 FROM sparkimpact.job_names() AS j (job),
@@ -77,7 +77,7 @@ COMMENT ON COLUMN sparkimpact.regressions.after_executors IS
 COMMENT ON COLUMN sparkimpact.regressions.changed_settings IS
     'The settings that changed at the step, with their old and new values.';
 COMMENT ON COLUMN sparkimpact.regressions.slower_stages IS
-    'The stages that account for the step, and what changed in them.';
+    'The stages that account for the step, and what changed in them; NULL for growth.';
 COMMENT ON COLUMN sparkimpact.regressions.new_findings IS
     'The findings that appeared or grew more severe at the step.';
 COMMENT ON COLUMN sparkimpact.regressions.why IS
