@@ -13,12 +13,14 @@ DECLARE
     defect CONSTANT text := sparkimpact.log_defect(run);
     baselines CONSTANT sparkimpact.runs[] := ARRAY(
         SELECT sparkimpact.stored_run(id)
-        FROM unnest(CASE WHEN baseline IS NULL THEN sparkimpact.usual_runs(run) ELSE ARRAY[baseline] END) AS id);
+        FROM unnest(CASE WHEN baseline IS NULL THEN sparkimpact.usual_runs(run)
+                    ELSE ARRAY[baseline] END) AS id);
     typical CONSTANT sparkimpact.runs := baselines[(cardinality(baselines) + 1) / 2];
     result sparkimpact.budget_result;
     is_relative boolean;
 BEGIN
-    FOR result.budget, result.metric, result.allowed IN SELECT * FROM sparkimpact.parse_budgets(budgets) LOOP
+    FOR result.budget, result.metric, result.allowed IN SELECT *
+    FROM sparkimpact.parse_budgets(budgets) LOOP
         is_relative := result.budget IN ('max_regression', 'max_stage_regression', 'fail_on_introduced');
         result.observed := NULL;
 
@@ -30,7 +32,8 @@ BEGIN
             result.detail := format('The log of the baseline %s.', sparkimpact.log_defect(typical));
         ELSIF result.budget = 'max_regression' THEN
             SELECT sparkimpact.change_pct(usual.figure, m.figure),
-                   coalesce('It went from ' || sparkimpact.pretty_change(usual.figure, m.figure, m.unit) || '.',
+                   coalesce('It went from ' || sparkimpact.pretty_change(usual.figure, m.figure,
+                                                                         m.unit) || '.',
                             'The figure is unknown.')
             INTO result.observed, result.detail
             FROM sparkimpact.run_metrics(run) AS m,

@@ -42,7 +42,8 @@ BEGIN
         UNION ALL
         -- Work that went from a stage counts even if it took as long, as it frees slots for others.
         SELECT 3, row_number() OVER (
-                   ORDER BY greatest(abs(s.delta_ms), abs((s.after).executor_run_time_ms - (s.before).executor_run_time_ms)
+                   ORDER BY greatest(abs(s.delta_ms),
+                       abs((s.after).executor_run_time_ms - (s.before).executor_run_time_ms)
                                                       / nullif(greatest(b.total_slots, c.total_slots), 0))
                                 DESC NULLS LAST, s.ordinality),
                'stage', coalesce((s.before).label, (s.after).label),

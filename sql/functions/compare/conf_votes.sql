@@ -15,19 +15,24 @@ BEGIN
                         WHEN s.key IN ('spark.executor.memory', 'spark.driver.memory')
                         THEN 256 * ceil(1.5 * coalesce(now.size, 2 ^ 30) / 2 ^ 28) || 'm'
                         WHEN s.key = 'spark.executor.memoryOverhead'
-                        THEN 128 * ceil(2 * coalesce(now.size, greatest(384 * 2 ^ 20, heap.size / 10)) / 2 ^ 27) || 'm'
+                        THEN 128 * ceil(2 * coalesce(now.size,
+                            greatest(384 * 2 ^ 20, heap.size / 10)) / 2 ^ 27) || 'm'
                    END END) AS value
         FROM sparkimpact.run_findings(run.run_id) AS f,
-             ROWS FROM (jsonb_to_recordset(f.remediation) AS (kind text, key text, direction text, suggested text))
+             ROWS FROM (jsonb_to_recordset(f.remediation) AS (kind text, key text, direction text,
+                                                              suggested text))
                  WITH ORDINALITY AS s (kind, key, direction, suggested, place),
              sparkimpact.setting_size(s.key, run.settings ->> s.key) AS now (size),
-             sparkimpact.setting_size('spark.executor.memory', run.settings ->> 'spark.executor.memory') AS heap (size)
+             sparkimpact.setting_size('spark.executor.memory',
+                                      run.settings ->> 'spark.executor.memory') AS heap (size)
         -- Dynamic allocation needs support from the cluster, which no log shows.
         WHERE s.kind = 'conf' AND s.key <> 'spark.dynamicAllocation.enabled'
           -- More heap will not cure the garbage collection of one that is mostly empty.
-          AND (f.type = 'gc' AND s.key = 'spark.executor.memory' AND run.heap_peak_bytes < heap.size / 2) IS NOT TRUE)
+          AND (f.type = 'gc' AND s.key = 'spark.executor.memory'
+               AND run.heap_peak_bytes < heap.size / 2) IS NOT TRUE)
     SELECT DISTINCT ON (s.key) s.key, s.direction, s.value, s.problem, s.rank
-    FROM (SELECT *, first_value(a.direction) OVER (PARTITION BY a.key ORDER BY a.rank) AS best FROM steps AS a) AS s
+    FROM (SELECT *, first_value(a.direction) OVER (PARTITION BY a.key ORDER BY a.rank) AS best
+          FROM steps AS a) AS s
     WHERE s.direction = s.best
     ORDER BY s.key, sparkimpact.setting_size(s.key, s.value) DESC NULLS LAST, s.value IS NULL, s.rank;
 END

@@ -11,7 +11,8 @@ DECLARE
         SELECT string_agg(k, ', ' ORDER BY k) FROM jsonb_object_keys(run.checks_not_run) AS k
         WHERE NOT EXISTS (SELECT FROM unnest(baselines) AS b WHERE b.checks_not_run ? k));
 BEGIN
-    SELECT count(*), coalesce('New: ' || array_to_string((array_agg(n.label ORDER BY n.rank))[:5], '; ') || '.',
+    SELECT count(*), coalesce('New: '
+        || array_to_string((array_agg(n.label ORDER BY n.rank))[:5], '; ') || '.',
                               'No finding is new.')
     INTO observed, detail
     FROM (SELECT (c.after).rank, min((c.after).severity || ' ' || sparkimpact.finding_label(c.after))

@@ -20,10 +20,12 @@ BEGIN
         WHERE p.eligible AND p.before IS NOT NULL AND p.after IS NOT NULL)
     SELECT max(j.growth),
            CASE WHEN count(*) = 0 THEN 'No stage of both runs has this figure.'
-                ELSE format('Stages over the limit: %s of %s.', count(*) FILTER (WHERE j.growth > allowed), count(*))
+                ELSE format('Stages over the limit: %s of %s.',
+                            count(*) FILTER (WHERE j.growth > allowed), count(*))
                      || array_to_string((array_agg(
                             format(' Stage %s, %s: %s.', j.stage_id, j.label, sparkimpact.pretty_change(
-                                j.before, j.after, CASE WHEN metric LIKE '%bytes' THEN 'bytes' ELSE 'ms' END))
+                                j.before, j.after, CASE WHEN metric LIKE '%bytes' THEN 'bytes'
+                                    ELSE 'ms' END))
                             ORDER BY j.growth DESC, j.stage_id) FILTER (WHERE j.growth > allowed))[:3] || ''::text, '')
            END
     INTO observed, detail

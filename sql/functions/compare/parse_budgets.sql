@@ -33,11 +33,13 @@ BEGIN
                 RAISE invalid_parameter_value USING
                     MESSAGE = '"stage_qualities" must be a list, and needs "max_stage_regression"';
             END IF;
-            PERFORM sparkimpact.require_choice('stage quality', q, '{exact, structural, aligned, replanned}')
+            PERFORM sparkimpact.require_choice('stage quality', q,
+                                               '{exact, structural, aligned, replanned}')
             FROM jsonb_array_elements_text(given) AS q;
             CONTINUE;
         ELSIF budget = 'fail_on_introduced' THEN
-            PERFORM sparkimpact.require_choice('severity', given #>> '{}', '{critical, warning, info, all}');
+            PERFORM sparkimpact.require_choice('severity', given #>> '{}',
+                                               '{critical, warning, info, all}');
             allowed := 0;
             RETURN NEXT;
             CONTINUE;

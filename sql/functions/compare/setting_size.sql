@@ -2,7 +2,8 @@ CREATE FUNCTION sparkimpact.setting_size(key text, value text)
 RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (SELECT part[1]::double precision
-               * 1024 ^ CASE WHEN part[2] <> '' THEN pg_catalog.strpos('bkmgt', pg_catalog.left(part[2], 1)) - 1
+               * 1024 ^ CASE WHEN part[2] <> ''
+                   THEN pg_catalog.strpos('bkmgt', pg_catalog.left(part[2], 1)) - 1
                              WHEN key ~ '\.memory(Overhead)?$' THEN 2 -- these are in MiB
                              ELSE 0 END
         FROM pg_catalog.regexp_match(pg_catalog.lower(value),

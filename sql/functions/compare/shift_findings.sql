@@ -6,8 +6,10 @@ SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     -- Mostly the findings are the same, which is far quicker to tell than how they differ.
-    IF ARRAY(SELECT f.finding_key || f.severity FROM sparkimpact.findings AS f WHERE f.run_id = shift.example_after)
-       <@ ARRAY(SELECT f.finding_key || f.severity FROM sparkimpact.findings AS f WHERE f.run_id = shift.example_before)
+    IF ARRAY(SELECT f.finding_key || f.severity FROM sparkimpact.findings AS f
+             WHERE f.run_id = shift.example_after)
+       <@ ARRAY(SELECT f.finding_key || f.severity FROM sparkimpact.findings AS f
+                WHERE f.run_id = shift.example_before)
     THEN
         RETURN NULL;
     END IF;

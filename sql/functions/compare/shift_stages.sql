@@ -7,7 +7,8 @@ SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     RETURN (
-        SELECT string_agg(concat_ws(', ', s.name || ' +' || sparkimpact.pretty(s.delta_ms, 'ms'), s.detail), '; ')
+        SELECT string_agg(concat_ws(', ', s.name || ' +' || sparkimpact.pretty(s.delta_ms, 'ms'),
+                                    s.detail), '; ')
         FROM (SELECT (c.after).label || CASE c.match WHEN 'added' THEN ', new,'
                                                      WHEN 'replanned' THEN ', replanned,' ELSE '' END,
                      c.delta_ms, sparkimpact.stage_change_text(c.before, c.after)

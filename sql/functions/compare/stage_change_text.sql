@@ -8,13 +8,16 @@ RETURN nullif(pg_catalog.concat_ws(', ',
     CASE WHEN pg_catalog.abs(sparkimpact.change_pct(b.longest_task_ms, c.longest_task_ms)) > 25
          THEN 'longest task ' || sparkimpact.pretty_change(b.longest_task_ms, c.longest_task_ms, 'ms') END,
     CASE WHEN pg_catalog.abs(sparkimpact.change_pct(b.executor_run_time_ms, c.executor_run_time_ms)) > 10
-         THEN 'run time ' || sparkimpact.pretty_change(b.executor_run_time_ms, c.executor_run_time_ms, 'ms') END,
+         THEN 'run time ' || sparkimpact.pretty_change(b.executor_run_time_ms,
+                                                       c.executor_run_time_ms, 'ms') END,
     CASE WHEN pg_catalog.abs(sparkimpact.change_pct(b.input_bytes, c.input_bytes)) > 10
          THEN 'input ' || sparkimpact.pretty_change(b.input_bytes, c.input_bytes, 'bytes') END,
     CASE WHEN pg_catalog.abs(sparkimpact.change_pct(b.shuffle_read_bytes, c.shuffle_read_bytes)) > 10
-         THEN 'shuffle read ' || sparkimpact.pretty_change(b.shuffle_read_bytes, c.shuffle_read_bytes, 'bytes') END,
+         THEN 'shuffle read ' || sparkimpact.pretty_change(b.shuffle_read_bytes,
+                                                           c.shuffle_read_bytes, 'bytes') END,
     CASE WHEN pg_catalog.abs(sparkimpact.change_pct(b.disk_spill_bytes, c.disk_spill_bytes)) > 10
-         THEN 'spill ' || sparkimpact.pretty_change(b.disk_spill_bytes, c.disk_spill_bytes, 'bytes') END), '');
+         THEN 'spill ' || sparkimpact.pretty_change(b.disk_spill_bytes, c.disk_spill_bytes,
+                                                    'bytes') END), '');
 
 REVOKE ALL ON FUNCTION sparkimpact.stage_change_text FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION sparkimpact.stage_change_text TO sparkimpact_reader;

@@ -28,7 +28,8 @@ BEGIN
                min(v.age) AS age, avg(v.rank) AS rank,
                string_agg(DISTINCT v.problem, ', ' ORDER BY v.problem) AS problems,
                -- What is lowered has to do for the hungriest run, and what is raised for most.
-               (array_agg(v.value ORDER BY v.size DESC NULLS LAST, v.age) FILTER (WHERE v.value IS NOT NULL))
+               (array_agg(v.value ORDER BY v.size DESC NULLS LAST,
+                          v.age) FILTER (WHERE v.value IS NOT NULL))
                    [CASE v.direction WHEN 'increase' THEN 1 + count(v.value) / 4 ELSE 1 END] AS value,
                count(*) OVER (PARTITION BY v.key) > 1 AS disputed
         FROM votes AS v
@@ -45,26 +46,31 @@ BEGIN
                         AND NOT (t.key ~* 'memory' AND j.short_of_memory)
                         AND NOT (t.key = 'spark.sql.shuffle.partitions' AND j.spilled)
                    -- A problem that none of the last five runs had is over. Failing twice is enough.
-                   ELSE t.age <= 5 AND (2 * t.votes > say.runs OR t.failures >= 2 OR t.votes = t.failures AND t.age = 1)
+                   ELSE t.age <= 5 AND (2 * t.votes > say.runs OR t.failures >= 2
+                                        OR t.votes = t.failures AND t.age = 1)
               END
     ), sized AS (
         SELECT a.key, a.direction, a.votes, a.runs, a.rank, a.problems, j.heap_peak,
                CASE WHEN a.key = 'spark.executor.memory'
-                    THEN 256 * ceil(greatest(sparkimpact.setting_size(a.key, a.value), 1.3 * j.heap_peak) / 2 ^ 28) || 'm'
+                    THEN 256 * ceil(greatest(sparkimpact.setting_size(a.key, a.value),
+                                             1.3 * j.heap_peak) / 2 ^ 28) || 'm'
                     ELSE a.value END AS value
         FROM agreed AS a, job AS j
         -- Fewer partitions make larger tasks, so the heap is left for the next round.
         WHERE NOT (a.key = 'spark.executor.memory' AND a.direction = 'decrease' AND EXISTS (
-                  SELECT FROM agreed AS p WHERE p.key = 'spark.sql.shuffle.partitions' AND p.direction = 'decrease')))
+                  SELECT FROM agreed AS p WHERE p.key = 'spark.sql.shuffle.partitions'
+                      AND p.direction = 'decrease')))
     SELECT s.key, s.value, latest.settings ->> s.key,
            concat_ws(' ', format('%s in %s of %s recent runs.', s.problems, s.votes, s.runs),
                      CASE WHEN s.key = 'spark.executor.memory'
-                          THEN 'The highest heap peak was ' || sparkimpact.pretty(s.heap_peak, 'bytes') || '.' END,
+                          THEN 'The highest heap peak was '
+                              || sparkimpact.pretty(s.heap_peak, 'bytes') || '.' END,
                      CASE WHEN set_in_code ? s.key THEN 'The code sets it, which overrides --conf.' END),
            s.votes::integer, s.runs::integer, format('--conf %s=%s', s.key, s.value)
     FROM sized AS s
     WHERE (s.direction = 'decrease' AND sparkimpact.setting_size(s.key, s.value)
-                                        >= sparkimpact.setting_size(s.key, latest.settings ->> s.key)) IS NOT TRUE
+                                        >= sparkimpact.setting_size(s.key,
+                                            latest.settings ->> s.key)) IS NOT TRUE
     ORDER BY s.rank, s.key COLLATE "C";
 END
 $$;

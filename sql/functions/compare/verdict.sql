@@ -33,7 +33,8 @@ BEGIN
         headline := format('The candidate %s (%s)%s.',
             CASE pace WHEN 'same' THEN 'took about as long'
                       ELSE format('took %s%% %s',
-                                  round(abs(sparkimpact.change_pct(baseline.wall_clock_ms, candidate.wall_clock_ms))),
+                                  round(abs(sparkimpact.change_pct(baseline.wall_clock_ms,
+                                                                   candidate.wall_clock_ms))),
                                   CASE pace WHEN 'higher' THEN 'longer' ELSE 'less time' END) END,
             sparkimpact.pretty_change(baseline.wall_clock_ms, candidate.wall_clock_ms, 'ms'),
             CASE WHEN cost <> 'same' AND baseline.core_hours > 0
