@@ -19,8 +19,9 @@ DECLARE
     result sparkimpact.budget_result;
     is_relative boolean;
 BEGIN
-    FOR result.budget, result.metric, result.allowed IN SELECT *
-    FROM sparkimpact.parse_budgets(budgets) LOOP
+    FOR result.budget, result.metric, result.allowed IN
+        SELECT * FROM sparkimpact.parse_budgets(budgets)
+    LOOP
         is_relative := result.budget IN ('max_regression', 'max_stage_regression', 'fail_on_introduced');
         result.observed := NULL;
 
