@@ -10,7 +10,7 @@ CREATE FUNCTION sparkimpact.store_run(
     new_call_stacks sparkimpact.call_stacks[],
     OUT outcome text,
     OUT stored_findings integer)
-LANGUAGE plpgsql SECURITY DEFINER
+LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -88,8 +88,8 @@ BEGIN
 END
 $$;
 
+-- ingest() calls it as the owner. A loader who could call it could store rows that no log gave.
 REVOKE ALL ON FUNCTION sparkimpact.store_run FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.store_run TO sparkimpact_loader;
 
 COMMENT ON FUNCTION sparkimpact.store_run IS
     'The second half of ingest(): stores the rows of one run, unless as good a copy is there.';

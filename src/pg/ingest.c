@@ -106,7 +106,7 @@ store_rows(Call *call, const RunRows *rows, IngestResult *result)
 
 	for (int i = RUN + 1; i < RELATION_COUNT; i++)
 		arguments[i] = (Argument){get_array_type(rows->types[i]), writer_array(rows->writers[i])};
-	stored = statement_row(&statement, arguments, RELATION_COUNT);
+	stored = statement_row_as_owner(&statement, arguments, RELATION_COUNT);
 	result->status = text_copy(call->arena, str_of(TextDatumGetCString(stored[0].value)));
 	result->findings = DatumGetInt32(stored[1].value);
 }

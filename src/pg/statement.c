@@ -1,7 +1,12 @@
 /* Keeps the plan of each query, and copies its result out of SPI. */
 #include "pg/statement.h"
 
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 /* Our own row types get new OIDs when the extension is created again. */
 static bool
@@ -75,4 +80,33 @@ statement_row(Statement *statement, const Argument *arguments, int count)
 	if (list_length(rows) != 1)
 		elog(ERROR, "unexpected result from \"%s\"", statement->sql);
 	return linitial(rows);
+}
+
+static Oid
+owner_of_tables(void)
+{
+	Oid runs = get_relname_relid("runs", get_namespace_oid("sparkimpact", false));
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(runs));
+	Oid owner;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for table sparkimpact.runs");
+	owner = ((Form_pg_class) GETSTRUCT(tuple))->relowner;
+	ReleaseSysCache(tuple);
+	return owner;
+}
+
+/* After an error, the abort of the transaction or subtransaction restores the caller. */
+const NullableDatum *
+statement_row_as_owner(Statement *statement, const Argument *arguments, int count)
+{
+	const NullableDatum *row;
+	Oid caller;
+	int restrictions;
+
+	GetUserIdAndSecContext(&caller, &restrictions);
+	SetUserIdAndSecContext(owner_of_tables(), restrictions | SECURITY_LOCAL_USERID_CHANGE);
+	row = statement_row(statement, arguments, count);
+	SetUserIdAndSecContext(caller, restrictions);
+	return row;
 }
