@@ -2,6 +2,7 @@
 CREATE FUNCTION sparkimpact.job_shifts(job text, of_fixes boolean)
 RETURNS sparkimpact.shift[]
 LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     depth integer := 60;
@@ -12,7 +13,7 @@ BEGIN
     FOR attempt IN 1 .. 2 LOOP
         SELECT sparkimpact.find_shifts(of_fixes, r.run_id, r.start_time, r.duration_ms, r.core_hours,
                                        r.input_bytes, r.fix_marks),
-               pg_catalog.count(*), pg_catalog.max(r.start_time) - pg_catalog.min(r.start_time)
+               count(*), max(r.start_time) - min(r.start_time)
         INTO shifts, runs, span
         FROM (SELECT f.run_id, f.start_time, f.duration_ms, f.core_hours, f.input_bytes, f.fix_marks
               FROM sparkimpact.run_facts AS f

@@ -2,7 +2,7 @@
 CREATE FUNCTION sparkimpact.run_metrics(run sparkimpact.runs)
 RETURNS TABLE (metric text, unit text, is_cost boolean, figure double precision)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 20
-AS $$
+BEGIN ATOMIC
 VALUES ('wall_clock_ms', 'ms', true, run.wall_clock_ms::double precision),
        ('core_hours', 'core-hours', true, run.core_hours),
        ('memory_gb_hours', 'GiB-hours', true, run.memory_gb_hours),
@@ -22,8 +22,8 @@ VALUES ('wall_clock_ms', 'ms', true, run.wall_clock_ms::double precision),
        ('output_rows', 'count', false, run.output_rows),
        ('task_count', 'count', false, run.task_count),
        ('mean_executors', 'count', false, run.mean_executors),
-       ('peak_executors', 'count', false, run.peak_executors)
-$$;
+       ('peak_executors', 'count', false, run.peak_executors);
+END;
 
 REVOKE ALL ON FUNCTION sparkimpact.run_metrics FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION sparkimpact.run_metrics TO sparkimpact_reader;
