@@ -28,7 +28,7 @@ END
 $$;
 
 REVOKE ALL ON PROCEDURE sparkimpact.apply_job_rules FROM PUBLIC;
-GRANT EXECUTE ON PROCEDURE sparkimpact.apply_job_rules TO sparkimpact_loader;
+GRANT EXECUTE ON PROCEDURE sparkimpact.apply_job_rules TO sparkimpact_admin;
 
 COMMENT ON PROCEDURE sparkimpact.apply_job_rules IS
     'Names and labels the stored runs again, or those from since on, by the present job_rules.';

@@ -48,7 +48,7 @@ END
 $$;
 
 REVOKE ALL ON PROCEDURE sparkimpact.prune FROM PUBLIC;
-GRANT EXECUTE ON PROCEDURE sparkimpact.prune TO sparkimpact_loader;
+GRANT EXECUTE ON PROCEDURE sparkimpact.prune TO sparkimpact_admin;
 
 COMMENT ON PROCEDURE sparkimpact.prune IS
     'Deletes the runs that ended longer ago than older_than, the stages and queries of those older than stages_older_than, and the oldest runs beyond max_size, such as ''20 GB''. Commits as it goes.';

@@ -16,7 +16,7 @@ END
 $$;
 
 REVOKE ALL ON PROCEDURE sparkimpact.prune_runs FROM PUBLIC;
-GRANT EXECUTE ON PROCEDURE sparkimpact.prune_runs TO sparkimpact_loader;
+GRANT EXECUTE ON PROCEDURE sparkimpact.prune_runs TO sparkimpact_admin;
 
 COMMENT ON PROCEDURE sparkimpact.prune_runs IS
     'Internal: prunes the runs that had ended by then, or the oldest so many, with a commit after each batch.';

@@ -11,8 +11,17 @@ BEGIN
         COMMENT ON ROLE sparkimpact_loader IS 'Loads Spark event logs into sparkimpact.';
     END IF;
 
+    IF pg_catalog.to_regrole('sparkimpact_admin') IS NULL THEN
+        CREATE ROLE sparkimpact_admin NOLOGIN;
+        COMMENT ON ROLE sparkimpact_admin IS 'Prunes what sparkimpact has stored, and edits its rules and prices.';
+    END IF;
+
     IF NOT pg_catalog.pg_has_role('sparkimpact_loader', 'sparkimpact_reader', 'MEMBER') THEN
         GRANT sparkimpact_reader TO sparkimpact_loader;
+    END IF;
+
+    IF NOT pg_catalog.pg_has_role('sparkimpact_admin', 'sparkimpact_loader', 'MEMBER') THEN
+        GRANT sparkimpact_loader TO sparkimpact_admin;
     END IF;
 END
 $$;

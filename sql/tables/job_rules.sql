@@ -12,6 +12,7 @@ CREATE TABLE sparkimpact.job_rules (
 
 SELECT pg_catalog.pg_extension_config_dump('sparkimpact.job_rules', '');
 GRANT SELECT ON sparkimpact.job_rules TO sparkimpact_reader;
+GRANT INSERT, UPDATE, DELETE ON sparkimpact.job_rules TO sparkimpact_admin;
 
 COMMENT ON TABLE sparkimpact.job_rules IS
     'The site''s own ways to name and label runs. CALL apply_job_rules() applies them to stored runs.';

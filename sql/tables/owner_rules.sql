@@ -5,6 +5,7 @@ CREATE TABLE sparkimpact.owner_rules (
 
 SELECT pg_catalog.pg_extension_config_dump('sparkimpact.owner_rules', '');
 GRANT SELECT ON sparkimpact.owner_rules TO sparkimpact_reader;
+GRANT INSERT, UPDATE, DELETE ON sparkimpact.owner_rules TO sparkimpact_admin;
 
 COMMENT ON TABLE sparkimpact.owner_rules IS
     'Whose code is whose. Of the prefixes that a stack frame begins with, the longest counts.';

@@ -13,6 +13,7 @@ CREATE TABLE sparkimpact.prices (
 
 SELECT pg_catalog.pg_extension_config_dump('sparkimpact.prices', '');
 GRANT SELECT ON sparkimpact.prices TO sparkimpact_reader;
+GRANT INSERT, UPDATE, DELETE ON sparkimpact.prices TO sparkimpact_admin;
 
 COMMENT ON TABLE sparkimpact.prices IS
     'What executors cost. Of the rows that fit a run, the one with most labels applies, then the newest.';

@@ -10,6 +10,7 @@ CREATE TABLE sparkimpact.thresholds (
 
 SELECT pg_catalog.pg_extension_config_dump('sparkimpact.thresholds', '');
 GRANT SELECT ON sparkimpact.thresholds TO sparkimpact_reader;
+GRANT INSERT, UPDATE, DELETE ON sparkimpact.thresholds TO sparkimpact_admin;
 
 COMMENT ON TABLE sparkimpact.thresholds IS
     'Overrides of the thresholds in the view detectors, which ingest() applies.';

@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from log_files import create_loader, load, statuses, whole_runs, write_log
+from log_files import load, statuses, whole_runs, write_log
 from psycopg2 import errors
 from small_log import START, as_bytes, small_log
 
@@ -45,7 +45,7 @@ def test_refuses_without_a_sound_criterion(module_db, arguments):
 
 
 def test_drops_old_runs_and_sooner_their_stages(db, history):
-    db.execute(f"SET ROLE {create_loader(db)}")
+    db.execute("SET ROLE sparkimpact_admin")
     db.execute("CALL sparkimpact.prune('1 year', stages_older_than => '30 days')")
 
     assert whole_runs(db) == [1, 40]

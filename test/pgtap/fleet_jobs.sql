@@ -85,7 +85,7 @@ SELECT make_run('acme-eu-x1', 0), make_run('acme-eu-y2', 1), make_run('acme-us-z
 INSERT INTO job_rules (pattern, job) VALUES ('^acme-(eu|us)-', 'acme \1'), ('^acme', 'shorter pattern');
 INSERT INTO job_rules (pattern, labels) VALUES ('-eu-', '{"owner": "europe"}');
 
-SET ROLE sparkimpact_loader;
+SET ROLE sparkimpact_admin;
 CALL apply_job_rules() \gset
 RESET ROLE;
 SELECT is(:changed_runs, 3, 'only the runs that a rule changes are written');

@@ -55,7 +55,7 @@ END
 $$;
 
 REVOKE ALL ON FUNCTION sparkimpact.excess_runs FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.excess_runs TO sparkimpact_loader;
+GRANT EXECUTE ON FUNCTION sparkimpact.excess_runs TO sparkimpact_admin;
 
 COMMENT ON FUNCTION sparkimpact.excess_runs IS
     'Internal: how many of the oldest runs have to go for the others to fit into so many bytes.';

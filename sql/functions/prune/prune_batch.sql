@@ -22,7 +22,7 @@ END
 $$;
 
 REVOKE ALL ON FUNCTION sparkimpact.prune_batch FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.prune_batch TO sparkimpact_loader;
+GRANT EXECUTE ON FUNCTION sparkimpact.prune_batch TO sparkimpact_admin;
 
 COMMENT ON FUNCTION sparkimpact.prune_batch IS
     'Internal: deletes runs for good, or only their stages and queries.';

@@ -28,7 +28,7 @@ END
 $$;
 
 REVOKE ALL ON FUNCTION sparkimpact.prune_batches FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.prune_batches TO sparkimpact_loader;
+GRANT EXECUTE ON FUNCTION sparkimpact.prune_batches TO sparkimpact_admin;
 
 COMMENT ON FUNCTION sparkimpact.prune_batches IS
     'Internal: the runs that had ended by then, or the oldest so many, in batches for one transaction each.';

@@ -29,7 +29,7 @@ END
 $$;
 
 REVOKE ALL ON FUNCTION sparkimpact.prune_ingest_log FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.prune_ingest_log TO sparkimpact_loader;
+GRANT EXECUTE ON FUNCTION sparkimpact.prune_ingest_log TO sparkimpact_admin;
 
 COMMENT ON FUNCTION sparkimpact.prune_ingest_log IS
     'Internal: marks the logs of pruned runs, and forgets directories that have not been loaded for 60 days.';

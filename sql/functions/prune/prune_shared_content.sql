@@ -26,7 +26,7 @@ END
 $$;
 
 REVOKE ALL ON FUNCTION sparkimpact.prune_shared_content FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION sparkimpact.prune_shared_content TO sparkimpact_loader;
+GRANT EXECUTE ON FUNCTION sparkimpact.prune_shared_content TO sparkimpact_admin;
 
 COMMENT ON FUNCTION sparkimpact.prune_shared_content IS
     'Internal: deletes the configurations and call stacks that no run refers to.';

@@ -1,0 +1,125 @@
+-- Who may do what with each object of the extension. A new object either keeps to the rule for its
+-- kind, or has to be named here.
+SELECT plan(10);
+
+CREATE VIEW members AS
+SELECT d.classid::regclass AS catalog, d.objid AS oid
+FROM pg_depend AS d JOIN pg_extension AS e ON e.oid = d.refobjid
+WHERE d.deptype = 'e' AND e.extname = 'sparkimpact';
+
+CREATE TABLE roles (rank, role) AS
+VALUES (1, 'public'), (2, 'sparkimpact_reader'), (3, 'sparkimpact_loader'), (4, 'sparkimpact_admin');
+
+CREATE VIEW routines AS
+SELECT p.*, p.proname::text COLLATE "default" AS name, l.lanname,
+       coalesce((SELECT r.role FROM roles AS r WHERE has_function_privilege(r.role, p.oid, 'EXECUTE')
+                 ORDER BY r.rank LIMIT 1), 'owner') AS least_role
+FROM members AS m
+JOIN pg_proc AS p ON m.catalog = 'pg_proc'::regclass AND p.oid = m.oid
+JOIN pg_language AS l ON l.oid = p.prolang;
+
+CREATE VIEW relations AS
+SELECT c.* FROM members AS m JOIN pg_class AS c ON m.catalog = 'pg_class'::regclass AND c.oid = m.oid
+WHERE c.relkind <> 'c';
+
+SELECT set_eq(
+    $$SELECT i.type || ' in ' || coalesce(i.schema, 'no schema')
+      FROM members AS m, pg_identify_object(m.catalog, m.oid, 0) AS i$$,
+    ARRAY(SELECT kind || ' in sparkimpact'
+          FROM unnest('{function, procedure, aggregate, table, view, type}'::text[]) AS kind),
+    'there is no kind of object that this file does not check');
+
+-- The rule: a reader may call it, and it is SQL that writes nothing and has only the caller's rights.
+SELECT set_eq($$
+    SELECT least_role, name FROM routines
+    WHERE NOT (least_role = 'sparkimpact_reader' AND lanname IN ('sql', 'plpgsql')
+               AND provolatile <> 'v' AND NOT prosecdef)$$, $$
+    SELECT role, unnest(names::text[]) FROM (VALUES
+        ('sparkimpact_reader', '{attribute_stack, check_thresholds, cost_of, detector_catalog,
+            find_shifts, pretty, stored_bytes, tally, watcher_state}'),
+        ('sparkimpact_loader', '{diagnose, log_executors, log_queries, log_stages, log_summary,
+            log_tasks, what_if, ingest, ingest_directory, begin_log, begin_pass, finish_pass,
+            record_log, was_pruned, announce_upload, begin_upload, finish_upload, upload_log}'),
+        ('sparkimpact_admin', '{apply_job_rules, excess_runs, prune, prune_batch, prune_batches,
+            prune_ingest_log, prune_runs, prune_shared_content}'),
+        ('owner', '{delete_runs, fail_pass, is_below, is_up_to_date, rename_run, share_savings,
+            shifts_add_run, shifts_final, stage_sites, store_run, summarize_run, tally_result,
+            tally_step}')) AS expected (role, names)$$,
+    'each routine is open to the role that it is meant for, and none to PUBLIC');
+
+SELECT set_eq(
+    'SELECT name FROM routines WHERE prosecdef',
+    '{apply_job_rules, begin_log, begin_pass, finish_pass, prune_batch, prune_ingest_log,
+      prune_shared_content, record_log, watcher_state}'::text[],
+    'only these run with the rights of the owner');
+
+SELECT is_empty($$
+    WITH RECURSIVE privileged AS (
+        SELECT oid FROM routines WHERE prosecdef OR name = 'store_run'
+        UNION
+        SELECT callee.oid
+        FROM privileged JOIN routines AS caller USING (oid)
+        JOIN routines AS callee
+          ON strpos(coalesce(pg_get_function_sqlbody(caller.oid), caller.prosrc),
+                    'sparkimpact.' || callee.name || '(') > 0)
+    SELECT name FROM privileged JOIN routines USING (oid)
+    WHERE lanname = 'c'
+       OR coalesce(pg_get_function_sqlbody(oid), prosrc) ~* '\m(EXECUTE|COPY \S+ FROM|lo_\w+\(|pg_(read|ls|stat_file)\w*\()'$$,
+    'what runs as the owner reaches no C, dynamic SQL, file or large object');
+
+-- A body in the standard's form is bound when it is created. The two procedures commit, which rules
+-- out a SET clause; test_search_path.py runs them.
+SELECT set_eq($$
+    SELECT name FROM routines
+    WHERE lanname IN ('sql', 'plpgsql') AND (prosqlbody IS NULL OR prosecdef)
+      AND NOT EXISTS (SELECT FROM unnest(proconfig) AS setting
+                      WHERE setting ~ '^search_path=pg_catalog, (sparkimpact, )?pg_temp$')$$,
+    ARRAY['prune', 'prune_runs'],
+    'every other routine has a search_path of its own');
+
+SELECT is_empty($$
+    SELECT relname FROM relations WHERE NOT has_table_privilege('sparkimpact_reader', oid, 'SELECT')$$,
+    'a reader may read every table and view');
+
+SELECT set_eq($$
+    SELECT a.grantee::regrole::text, concat_ws('.', g.relname, g.attname), a.privilege_type
+    FROM (SELECT relname::text COLLATE "default", NULL::name, relowner, relacl FROM relations
+          UNION ALL
+          SELECT r.relname::text COLLATE "default", c.attname, r.relowner, c.attacl
+          FROM relations AS r JOIN pg_attribute AS c ON c.attrelid = r.oid
+         ) AS g (relname, attname, owner, acl), aclexplode(g.acl) AS a
+    WHERE a.grantee <> g.owner
+      AND (a.grantee, a.privilege_type) <> ('sparkimpact_reader'::regrole, 'SELECT')$$, $$
+    SELECT role, object, privilege
+    FROM (VALUES
+        ('sparkimpact_loader', '{sources}', '{DELETE}'),
+        ('sparkimpact_loader', '{sources.path}', '{INSERT}'),
+        ('sparkimpact_loader', '{sources.intensity, sources.labels}', '{INSERT, UPDATE}'),
+        ('sparkimpact_admin', '{job_rules, owner_rules, prices, thresholds}', '{INSERT, UPDATE, DELETE}')
+    ) AS expected (role, objects, privileges),
+    unnest(objects::text[]) AS object, unnest(privileges::text[]) AS privilege$$,
+    'only the tables of settings can be written, and PUBLIC has nothing');
+
+-- A view reads as its owner.
+SELECT is_empty($$
+    SELECT v.relname, source.relname
+    FROM relations AS v
+    JOIN pg_rewrite AS r ON r.ev_class = v.oid
+    JOIN pg_depend AS d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
+    JOIN pg_class AS source ON d.refclassid = 'pg_class'::regclass AND source.oid = d.refobjid
+    WHERE source.relnamespace <> 'sparkimpact'::regnamespace$$,
+    'a view shows nothing but the extension''s own tables');
+
+SELECT is_empty($$
+    SELECT t.typname FROM members AS m JOIN pg_type AS t ON m.catalog = 'pg_type'::regclass AND t.oid = m.oid
+    WHERE t.typacl IS NOT NULL OR t.typtype <> 'c' AND t.typcategory <> 'A'$$,
+    'a type is a plain row or an array of them, which carries no code and needs no grant');
+
+SELECT results_eq($$
+    SELECT role, has_schema_privilege(role, 'sparkimpact', 'USAGE'),
+           has_schema_privilege(role, 'sparkimpact', 'CREATE')
+    FROM roles ORDER BY rank$$, $$
+    SELECT role, role <> 'public', false FROM roles ORDER BY rank$$,
+    'PUBLIC cannot name anything in the schema, and no role can add to it');
+
+SELECT * FROM finish();
