@@ -82,6 +82,16 @@ map_slot(Arena *arena, IntMap *map, int64_t key)
 	return &slot->value;
 }
 
+IdMap
+ids_create(Arena *arena, int64_t least, size_t span)
+{
+	IdMap map = {least, span, arena_resize(arena, NULL, 0, span * sizeof(int64_t))};
+
+	for (size_t i = 0; i < span; i++)
+		map.near[i] = UNKNOWN;
+	return map;
+}
+
 /* Also gives the key under which the name is, or would be. Names that collide take the next key. */
 static int64_t
 names_locate(const NameTable *table, Str name, int64_t *key)

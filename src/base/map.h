@@ -21,6 +21,26 @@ extern int64_t *map_slot(Arena *arena, IntMap *map, int64_t key);
 /* Spares the rehashing when the number of keys is known. */
 extern void map_reserve(Arena *arena, IntMap *map, size_t count);
 
+/* An IntMap for ids, which mostly lie close together: those in a given span go in an array. */
+typedef struct IdMap
+{
+	int64_t least;
+	size_t span;
+	int64_t *near;
+	IntMap far;
+} IdMap;
+
+extern IdMap ids_create(Arena *arena, int64_t least, size_t span);
+
+/* As map_slot(). */
+static inline int64_t *
+ids_slot(Arena *arena, IdMap *map, int64_t id)
+{
+	uint64_t offset = (uint64_t) id - (uint64_t) map->least;
+
+	return offset < map->span ? &map->near[offset] : map_slot(arena, &map->far, id);
+}
+
 /* Distinct strings, numbered from 0 as they are first seen. Each is copied, with a final NUL. */
 typedef struct NameTable
 {

@@ -25,12 +25,13 @@ queue_push(Arena *arena, KeyedVec *queue, Keyed item)
 	rise(queue->items, queue->count - 1, item);
 }
 
-/* A new item mostly belongs near the leaves, so go all the way down before comparing with it. */
-void
-queue_replace_first(KeyedVec *queue, Keyed item)
+/* The last item mostly belongs near the leaves, so go all the way down before comparing with it. */
+Keyed
+queue_pop(KeyedVec *queue)
 {
 	Keyed *items = queue->items;
-	size_t count = queue->count;
+	Keyed first = items[0];
+	size_t count = --queue->count;
 	size_t at = 0;
 
 	for (size_t child = 1; child < count; at = child, child = 2 * at + 1)
@@ -38,15 +39,6 @@ queue_replace_first(KeyedVec *queue, Keyed item)
 		child += comes_before(items[child + (child + 1 < count)], items[child]);
 		items[at] = items[child];
 	}
-	rise(items, at, item);
-}
-
-Keyed
-queue_pop(KeyedVec *queue)
-{
-	Keyed first = queue->items[0];
-
-	queue->count--;
-	queue_replace_first(queue, queue->items[queue->count]);
+	rise(items, at, items[count]);
 	return first;
 }

@@ -9,7 +9,4 @@ extern void queue_push(Arena *arena, KeyedVec *queue, Keyed item);
 /* The queue must not be empty. */
 extern Keyed queue_pop(KeyedVec *queue);
 
-/* A pop and a push in one. */
-extern void queue_replace_first(KeyedVec *queue, Keyed item);
-
 #endif

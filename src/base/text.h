@@ -73,10 +73,21 @@ str_between(const char *start, const char *end)
 	return (Str){start, (size_t) (end - start)};
 }
 
+/* For the length of a name or a key, two loads of each side beat a call. */
+static inline bool
+same_bytes(const char *a, const char *b, size_t length)
+{
+	if (length < 8 || length > 32)
+		return memcmp(a, b, length) == 0;
+	if (length <= 16)
+		return memcmp(a, b, 8) == 0 && memcmp(a + length - 8, b + length - 8, 8) == 0;
+	return memcmp(a, b, 16) == 0 && memcmp(a + length - 16, b + length - 16, 16) == 0;
+}
+
 static inline bool
 str_equal(Str a, Str b)
 {
-	return a.length == b.length && (a.length == 0 || memcmp(a.bytes, b.bytes, a.length) == 0);
+	return a.length == b.length && (a.length == 0 || same_bytes(a.bytes, b.bytes, a.length));
 }
 
 static inline bool

@@ -42,6 +42,7 @@ replay_create(const Run *run)
 	replay->effort_left = EFFORT_ALLOWED;
 	replay->active_before = sum_active_time(run);
 	replay->unchanged = arena_array(run->arena, Played, replay->graph.parts.count);
+	replay->last_trials = arena_array(run->arena, Trial, replay->graph.parts.count);
 	for (size_t i = 0; i < replay->graph.parts.count; i++)
 	{
 		replay->unchanged[i] =
@@ -100,16 +101,22 @@ gather_changes(Replay *replay, const FixList *fixes)
 	return nodes;
 }
 
-/* Plays a part with the gathered changes to these nodes of it, and uses those changes up. */
+static const Work *
+work_at(const Replay *replay, int64_t node)
+{
+	return replay->graph.nodes.items[node].work;
+}
+
+/* Plays a part with the gathered changes to these nodes of it. */
 static double
-part_saving_ms(Replay *replay, const Part *part, const int64_t *nodes, size_t count)
+play_changed(Replay *replay, const Part *part, const int64_t *nodes, size_t count)
 {
 	Scenario scenario = {.changed = replay->changed};
 	Played played;
 
 	for (size_t i = 0; i < count; i++)
 	{
-		const Work *work = replay->graph.nodes.items[nodes[i]].work;
+		const Work *work = work_at(replay, nodes[i]);
 		const Change *change = replay->changes[work->stage->position];
 
 		replay->effort_left -= (int64_t) work->turns.count;
@@ -118,14 +125,33 @@ part_saving_ms(Replay *replay, const Part *part, const int64_t *nodes, size_t co
 	}
 	played = scheduler_play(replay->scheduler, part, &scenario);
 	replay->effort_left -= played.effort;
+	return fmin(replayed_ms(replay, part) - ticks_to_ms(played.length), observed_ms(part));
+}
+
+/*
+ * The same, and uses those changes up. Most parts have one finding, so that all fixes at once do to
+ * them what was tried already.
+ */
+static double
+part_saving_ms(Replay *replay, const Part *part, const int64_t *nodes, size_t count)
+{
+	Trial *last = &replay->last_trials[part - replay->graph.parts.items];
+	Digest changes = digest_add(EMPTY_DIGEST, (Str){(const char *) nodes, count * sizeof(*nodes)});
+
+	for (size_t i = 0; i < count; i++)
+		changes = digest_add(
+			changes, (Str){(char *) replay->changes[work_at(replay, nodes[i])->stage->position],
+						   sizeof(Change)});
+	if (changes != last->changes)
+		*last = (Trial){changes, play_changed(replay, part, nodes, count)};
 	for (size_t i = 0; i < count; i++)
 	{
-		size_t position = replay->graph.nodes.items[nodes[i]].work->stage->position;
+		size_t position = work_at(replay, nodes[i])->stage->position;
 
 		replay->changes[position] = NULL;
 		replay->changed[position] = NULL;
 	}
-	return fmin(replayed_ms(replay, part) - ticks_to_ms(played.length), observed_ms(part));
+	return last->saving_ms;
 }
 
 /* For how long some stage had been running by then. */

@@ -2,9 +2,17 @@
 #ifndef ESTIMATE_REPLAY_STATE_H
 #define ESTIMATE_REPLAY_STATE_H
 
+#include "base/digest.h"
 #include "estimate/fix_apply.h"
 #include "estimate/replay.h"
 #include "estimate/replay_schedule.h"
+
+/* The changes that a part was last played with, and what they saved. */
+typedef struct Trial
+{
+	Digest changes;
+	double saving_ms;
+} Trial;
 
 struct Replay
 {
@@ -13,6 +21,7 @@ struct Replay
 	Graph graph;
 	Scheduler *scheduler;
 	Played *unchanged;		/* by part */
+	Trial *last_trials;		/* by part */
 	KeyedVec active_before; /* each start of Totals.active, and the active ms before it */
 	int64_t effort_left;	/* for the savings of single findings */
 

@@ -44,6 +44,16 @@ cursor_peek(Cursor *cursor)
 	return *cursor->at;
 }
 
+/* Moves past exactly these bytes, if they are next. */
+static inline bool
+cursor_take_bytes(Cursor *cursor, const char *bytes, size_t length)
+{
+	if (length > (size_t) (cursor->end - cursor->at) || !same_bytes(cursor->at, bytes, length))
+		return false;
+	cursor->at += length;
+	return true;
+}
+
 /* The rarer halves of the inline functions below, which read most of a log's values. */
 extern int64_t cursor_any_number(Cursor *cursor);
 extern void cursor_skip_other(Cursor *cursor);
@@ -83,7 +93,7 @@ cursor_skip(Cursor *cursor)
 
 	if (first == '"')
 		cursor_move_past(cursor, skipper.string(start + 1, cursor->end));
-	else
+	else if (!json_plain_integer(&cursor->at, &(int64_t){0}))
 		cursor_skip_other(cursor);
 	return str_between(start, cursor->at);
 }

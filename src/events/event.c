@@ -1,6 +1,8 @@
 /* Tells which event a line is, and has it decoded. */
 #include "events/decoders.h"
 
+#include "events/stencil.h"
+
 typedef struct EventType
 {
 	Str name;
@@ -18,7 +20,7 @@ typedef struct EventType
 /* Even an event that is not wanted is walked, so that a broken one is counted. */
 static Schema no_members = {.blank = (char[1]){0}};
 
-/* Commonest first. */
+/* Commonest first. The first few come with every task or block, and get a stencil each. */
 static const EventType event_types[] = {
 	{CORE("TaskEnd"), EVENT_TASK_END, &task_end_schema},
 	{CORE("TaskStart"), EVENT_IGNORED, &no_members},
@@ -41,6 +43,24 @@ static const EventType event_types[] = {
 	{NAMED("DBCEventLoggingListenerMetadata"), EVENT_DATABRICKS_METADATA, &log_start_schema},
 };
 
+#define STENCILED_TYPES 4
+
+struct EventDecoder
+{
+	Arena *arena;
+	int max_nesting;
+	Stencil *stencils[STENCILED_TYPES]; /* made when first needed */
+};
+
+EventDecoder *
+event_decoder_create(Arena *arena, int max_nesting)
+{
+	EventDecoder *decoder = arena_new(arena, EventDecoder);
+
+	*decoder = (EventDecoder){.arena = arena, .max_nesting = max_nesting};
+	return decoder;
+}
+
 /* Spark writes this member first, but a tool that sorts keys does not. */
 static Str
 event_name(Cursor cursor)
@@ -48,11 +68,8 @@ event_name(Cursor cursor)
 	static const char usual_start[] = "{\"Event\":";
 	JsonString key;
 
-	if (str_starts_with(str_between(cursor.at, cursor.end), usual_start))
-	{
-		cursor.at += strlen(usual_start);
+	if (cursor_take_bytes(&cursor, usual_start, strlen(usual_start)))
 		return cursor_string(&cursor).raw;
-	}
 	if (cursor_enter(&cursor, '{'))
 		for (size_t i = 0; cursor_next_member(&cursor, i, &key); i++)
 		{
@@ -74,24 +91,30 @@ family_of(Str name)
 	return EVENT_IGNORED;
 }
 
-static EventType
-event_type(Str name)
+static bool
+decode_as(EventDecoder *decoder, size_t type, Cursor *cursor, Arena *scratch, void *target)
 {
-	for (size_t i = 0; i < array_length(event_types); i++)
-		if (str_equal(name, event_types[i].name))
-			return event_types[i];
-	return (EventType){name, family_of(name), &no_members};
+	Schema *schema = type < array_length(event_types) ? event_types[type].schema : &no_members;
+
+	if (type >= STENCILED_TYPES)
+		return schema_decode(schema, cursor, scratch, target);
+	if (!decoder->stencils[type])
+		decoder->stencils[type] = stencil_create(decoder->arena, schema);
+	return stencil_decode(decoder->stencils[type], cursor, scratch, target);
 }
 
 void
-event_decode(Arena *scratch, Str line, int max_nesting, Event *event)
+event_decode(EventDecoder *decoder, Arena *scratch, Str line, Event *event)
 {
-	Cursor cursor = cursor_open(line, max_nesting);
+	Cursor cursor = cursor_open(line, decoder->max_nesting);
 	Str name = event_name(cursor);
-	EventType type = event_type(name);
+	size_t type = 0;
 
-	event->kind = EVENT_BROKEN;
-	if (name.bytes && schema_decode(type.schema, &cursor, scratch, &event->task) &&
-		cursor_close(&cursor))
-		event->kind = type.kind;
+	while (type < array_length(event_types) && !str_equal(name, event_types[type].name))
+		type++;
+	if (!name.bytes || !decode_as(decoder, type, &cursor, scratch, &event->task) ||
+		!cursor_close(&cursor))
+		event->kind = EVENT_BROKEN;
+	else
+		event->kind = type < array_length(event_types) ? event_types[type].kind : family_of(name);
 }

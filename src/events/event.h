@@ -198,7 +198,12 @@ typedef struct Event
 	};
 } Event;
 
+/* Learns the habits of one log. */
+typedef struct EventDecoder EventDecoder;
+
+extern EventDecoder *event_decoder_create(Arena *arena, int max_nesting);
+
 /* "line" is padded as a LineReader's are. */
-extern void event_decode(Arena *scratch, Str line, int max_nesting, Event *event);
+extern void event_decode(EventDecoder *decoder, Arena *scratch, Str line, Event *event);
 
 #endif

@@ -3,8 +3,6 @@
 
 typedef VEC(char) AnyVec;
 
-static void decode_members(Schema *schema, Cursor *cursor, Arena *arena, char *target);
-
 static void
 mark_integers_absent(const Schema *schema, char *target)
 {
@@ -28,47 +26,27 @@ find_member(const Schema *schema, JsonString key)
 	return NULL;
 }
 
-static inline uint64_t
-word_at(const char *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
-/* It may read beyond the line, which is padded. A call to memcmp() here costs a tenth more. */
+/* Moves to the next member's value, by the guess if that holds, else parsing and guessing anew. */
 static inline bool
-guess_holds(const KeyGuess *guess, const char *at, const char *end)
+next_member(Schema *schema, Cursor *cursor, size_t position, const Member **member)
 {
-	size_t i = 0;
-
-	if (guess->length - 1 >= (size_t) (end - at))
-		return false;
-	for (; i + sizeof(uint64_t) < guess->length; i += sizeof(uint64_t))
-		if (word_at(at + i) != word_at(guess->bytes + i))
-			return false;
-	return (word_at(at + i) & guess->last_word_mask) == word_at(guess->bytes + i);
-}
-
-static __attribute__((noinline)) bool
-parse_member(Schema *schema, Cursor *cursor, size_t position, const Member **member)
-{
+	KeyGuess *guess = position < GUESS_COUNT ? &schema->guesses[position] : NULL;
 	const char *start = cursor->at;
 	JsonString key;
-	size_t length;
 
+	if (guess && guess->length > 0 && cursor_take_bytes(cursor, guess->bytes, guess->length))
+	{
+		*member = guess->member;
+		return true;
+	}
 	if (!cursor_next_member(cursor, position, &key))
 		return false;
 	*member = find_member(schema, key);
-	length = (size_t) (cursor->at - start);
-	if (position < GUESS_COUNT && length <= GUESS_SIZE)
+	if (guess && cursor->at - start <= GUESS_SIZE)
 	{
-		KeyGuess *guess = &schema->guesses[position];
-
-		*guess = (KeyGuess){.length = length, .member = *member};
-		memcpy(guess->bytes, start, length);
-		memset(&guess->last_word_mask, 0xFF, (length - 1) % sizeof(uint64_t) + 1);
+		guess->length = (size_t) (cursor->at - start);
+		guess->member = *member;
+		memcpy(guess->bytes, start, guess->length);
 	}
 	return true;
 }
@@ -91,98 +69,76 @@ decode_list(Schema *schema, Cursor *cursor, Arena *arena, void *field)
 }
 
 static inline void
-decode_value(const Member *member, Cursor *cursor, Arena *arena, void *field)
+note_leaf(Leaves *leaves, const char *start, const Cursor *cursor, const Member *member,
+		  const char *target, bool is_rest)
 {
-	switch (member->kind)
-	{
-		case MEMBER_INTEGER:
-			*(int64_t *) field = cursor_integer(cursor);
-			break;
-		case MEMBER_TRUTH:
-			*(Truth *) field = cursor_truth(cursor);
-			break;
-		case MEMBER_STRING:
-			*(JsonString *) field = cursor_string(cursor);
-			break;
-		case MEMBER_RAW:
-			*(Str *) field = cursor_skip(cursor);
-			break;
-		case MEMBER_OBJECT:
-			if (cursor_enter(cursor, '{'))
-				decode_members(member->nested, cursor, arena, field);
-			break;
-		case MEMBER_LIST:
-			decode_list(member->nested, cursor, arena, field);
-			break;
-		case MEMBER_CUSTOM:
-			member->decode(cursor, arena, field);
-			break;
-	}
+	if (leaves && leaves->count < MAX_LEAVES)
+		leaves->items[leaves->count++] = (Leaf){
+			.text = str_between(start, cursor->at),
+			.member = member,
+			.offset = member ? (size_t) (target - leaves->target) + member->offset : 0,
+			.levels_left = cursor->levels_left - is_rest,
+			.is_rest = is_rest,
+		};
 }
 
-/*
- * The hottest loop there is. A guessed key followed by a plain integer, which is most members,
- * passes without a call and with the position in a register.
- */
-static void
-decode_members(Schema *schema, Cursor *cursor, Arena *arena, char *target)
+/* "leaves" may be NULL. */
+static bool
+decode_object(Schema *schema, Cursor *cursor, Arena *arena, char *target, Leaves *leaves)
 {
-	const char *at = cursor->at;
-	const char *end = cursor->end;
 	size_t wanted = schema->member_count;
-	const KeyGuess *guess = schema->guesses;
+	const Member *member;
 
-	for (size_t position = 0;; guess += position++ < GUESS_COUNT)
+	if (!cursor_enter(cursor, '{'))
+		return false;
+	for (size_t position = 0; next_member(schema, cursor, position, &member); position++)
 	{
-		const Member *member = guess->member;
-		int64_t value;
+		const char *start = cursor->at;
 
-		if (guess_holds(guess, at, end))
-			at += guess->length;
+		if (!member)
+			cursor_skip(cursor);
+		else if (member->kind == MEMBER_OBJECT)
+			decode_object(member->nested, cursor, arena, target + member->offset, leaves);
+		else if (member->kind == MEMBER_LIST)
+			decode_list(member->nested, cursor, arena, target + member->offset);
+		else if (member->kind == MEMBER_CUSTOM)
+			member->decode(cursor, arena, target + member->offset);
 		else
-		{
-			const Member *parsed;
+			member_decode_scalar(member, cursor, target + member->offset);
+		if (!member || member->kind != MEMBER_OBJECT)
+			note_leaf(leaves, start, cursor, member, target, false);
 
-			cursor->at = at;
-			if (!parse_member(schema, cursor, position, &parsed))
-				return;
-			member = parsed;
-			at = cursor->at;
-		}
-
-		if (!member && json_plain_integer(&at, &value))
-			continue;
-		if (member && member->kind == MEMBER_INTEGER && json_plain_integer(&at, &value))
-			*(int64_t *) (target + member->offset) = value;
-		else
-		{
-			cursor->at = at;
-			if (member)
-				decode_value(member, cursor, arena, target + member->offset);
-			else
-				cursor_skip(cursor);
-			at = cursor->at;
-		}
+		/* With every member that it wants in hand, it skips the rest in one go. */
 		if (member && --wanted == 0)
+		{
+			start = cursor->at;
+			cursor_leave(cursor);
+			note_leaf(leaves, start, cursor, NULL, target, true);
 			break;
+		}
 	}
-
-	/* It has every member that it wants, so the rest can be skipped in one go. */
-	cursor->at = at;
-	cursor_leave(cursor);
+	return true;
 }
 
 bool
-schema_decode(Schema *schema, Cursor *cursor, Arena *arena, void *target)
+schema_trace(Schema *schema, Cursor *cursor, Arena *arena, void *target, Leaves *leaves)
 {
 	if (!schema->prepared)
 		mark_integers_absent(schema, schema->blank);
 	schema->prepared = true;
 	memcpy(target, schema->blank, schema->size);
-	if (!cursor_enter(cursor, '{'))
-		return false;
-	decode_members(schema, cursor, arena, target);
-	return true;
+	if (leaves)
+	{
+		leaves->target = target;
+		leaves->count = 0;
+	}
+	return decode_object(schema, cursor, arena, target, leaves);
+}
+
+bool
+schema_decode(Schema *schema, Cursor *cursor, Arena *arena, void *target)
+{
+	return schema_trace(schema, cursor, arena, target, NULL);
 }
 
 void

@@ -43,7 +43,6 @@ typedef struct Member
 typedef struct KeyGuess
 {
 	char bytes[GUESS_SIZE];
-	uint64_t last_word_mask;
 	size_t length;
 	const Member *member; /* NULL if it is not wanted */
 } KeyGuess;
@@ -56,7 +55,7 @@ struct Schema
 	size_t size;
 	char *blank; /* the struct with every member absent, once "prepared" */
 	bool prepared;
-	KeyGuess guesses[GUESS_COUNT + 1]; /* by position; the last stays empty */
+	KeyGuess guesses[GUESS_COUNT];
 };
 
 #define INTEGER_AT(key, Type, field)                                                               \
@@ -106,6 +105,43 @@ struct Schema
 
 /* Fills the whole struct from the value at the cursor. False if that is not an object. */
 extern bool schema_decode(Schema *schema, Cursor *cursor, Arena *arena, void *target);
+
+#define MAX_LEAVES 96
+
+/* A value that was read or skipped whole. */
+typedef struct Leaf
+{
+	Str text;
+	const Member *member; /* NULL if it was skipped */
+	size_t offset;		  /* of its field in the outermost struct */
+	int levels_left;
+	bool is_rest; /* it is all that follows the last wanted member of an object */
+} Leaf;
+
+typedef struct Leaves
+{
+	const char *target;
+	size_t count; /* those beyond MAX_LEAVES are left out */
+	Leaf items[MAX_LEAVES];
+} Leaves;
+
+/* The same as schema_decode(), and says where each value stood. */
+extern bool schema_trace(Schema *schema, Cursor *cursor, Arena *arena, void *target,
+						 Leaves *leaves);
+
+/* For the first four kinds of member. */
+static inline void
+member_decode_scalar(const Member *member, Cursor *cursor, void *field)
+{
+	if (member->kind == MEMBER_INTEGER)
+		*(int64_t *) field = cursor_integer(cursor);
+	else if (member->kind == MEMBER_STRING)
+		*(JsonString *) field = cursor_string(cursor);
+	else if (member->kind == MEMBER_TRUTH)
+		*(Truth *) field = cursor_truth(cursor);
+	else
+		*(Str *) field = cursor_skip(cursor);
+}
 
 typedef struct StringPair
 {

@@ -136,6 +136,7 @@ static void
 fold_lines(Fold *fold, LineReader *reader)
 {
 	Run *run = fold->run;
+	EventDecoder *decoder = event_decoder_create(fold->arena, fold->limits->max_nesting);
 	int64_t broken_in_a_row = 0;
 	bool unterminated;
 	Str line;
@@ -146,7 +147,7 @@ fold_lines(Fold *fold, LineReader *reader)
 
 		host_check_interrupts();
 		arena_reset(fold->scratch);
-		event_decode(fold->scratch, line, fold->limits->max_nesting, &event);
+		event_decode(decoder, fold->scratch, line, &event);
 		if (fold_event(fold, &event))
 		{
 			run->event_count++;

@@ -18,6 +18,7 @@ fold_executor(Fold *fold, JsonString id)
 
 		vec_push(run->arena, &run->executors,
 				 (Executor){.executor_id = executor_id,
+							.host_label = NO_INDEX,
 							.resource_profile_id = UNKNOWN,
 							.cores = UNKNOWN,
 							.added_at = UNKNOWN,

@@ -1,7 +1,7 @@
 /* Turns the end of a task into an attempt of its stage. */
 #include "model/fold.h"
 
-/* "likely" is the label of the task before, which spares most lookups. */
+/* "likely" is what a like task had, which spares most lookups. */
 static int32_t
 label_of(Fold *fold, JsonString string, int32_t likely)
 {
@@ -16,6 +16,17 @@ label_of(Fold *fold, JsonString string, int32_t likely)
 	if (!is_known(label))
 		label = names_add(run->arena, &run->labels, str_of(fold_text(fold, string, NAME_LENGTH)));
 	return (int32_t) label;
+}
+
+static int32_t
+host_of(Fold *fold, JsonString host, int32_t executor)
+{
+	int32_t *usual;
+
+	if (executor == NO_INDEX)
+		return label_of(fold, host, NO_INDEX);
+	usual = &fold->run->executors.items[executor].host_label;
+	return *usual = label_of(fold, host, *usual);
 }
 
 static Outcome
@@ -104,7 +115,7 @@ fold_task_end(Fold *fold, const TaskEvent *event)
 	task->launch = sane_time(event->launch);
 	task->finish = event->finish == 0 ? UNKNOWN : fold_time(fold, event->finish);
 	task->executor = fold_executor(fold, event->executor_id);
-	task->host = label_of(fold, event->host, NO_INDEX);
+	task->host = host_of(fold, event->host, task->executor);
 	task->locality = label_of(fold, event->locality, first ? NO_INDEX : task[-1].locality);
 	task->reason = label_of(fold, event->end.reason, first ? NO_INDEX : task[-1].reason);
 	task->outcome = outcome_of(event);

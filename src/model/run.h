@@ -35,6 +35,7 @@ typedef struct Executor
 {
 	const char *executor_id;
 	const char *host;
+	int32_t host_label; /* as its latest task had it */
 	int64_t resource_profile_id;
 	int64_t cores;
 	int64_t added_at; /* UNKNOWN if it ran tasks but was never announced */

@@ -2,6 +2,7 @@
 #include "model/fold.h"
 
 #define MAX_TALLIES 32
+#define NEAR_WORKERS 4096
 #define SKEWED_SPILL_CLEAN_SHARE 0.8
 #define VOLUME_SPILL_CLEAN_SHARE 0.2
 
@@ -76,7 +77,7 @@ find_quantiles(Arena *scratch, Stage *stage)
 }
 
 static void
-add_to_share(Run *run, Arena *scratch, WorkerShares *shares, IntMap *positions, int32_t worker,
+add_to_share(Run *run, Arena *scratch, WorkerShares *shares, IdMap *positions, int32_t worker,
 			 const Task *task)
 {
 	int64_t *position;
@@ -84,7 +85,7 @@ add_to_share(Run *run, Arena *scratch, WorkerShares *shares, IntMap *positions, 
 
 	if (worker == NO_INDEX)
 		return;
-	position = map_slot(scratch, positions, worker);
+	position = ids_slot(scratch, positions, worker);
 	if (!is_known(*position))
 	{
 		*position = (int64_t) shares->count;
@@ -118,8 +119,9 @@ add_to_tally(Run *run, Tallies *tallies, int32_t label)
 static void
 break_down(Run *run, Arena *scratch, Stage *stage)
 {
-	IntMap hosts = {0};
-	IntMap executors = {0};
+	size_t span = (size_t) smaller(stage->task_count, NEAR_WORKERS);
+	IdMap hosts = ids_create(scratch, 0, span);
+	IdMap executors = ids_create(scratch, 0, span);
 
 	vec_foreach (each, &stage->kept)
 	{

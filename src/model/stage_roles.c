@@ -10,38 +10,12 @@ typedef struct TaskHistory
 
 typedef VEC(TaskHistory) TaskHistories;
 
-/* A map whose keys mostly lie close together, as ids do. Those go in an array. */
-typedef struct IdMap
-{
-	int64_t least;
-	size_t span;
-	int64_t *near;
-	IntMap far;
-	int64_t unnumbered;
-} IdMap;
-
-static IdMap
-id_map(Arena *scratch, int64_t least, size_t span)
-{
-	IdMap map = {least, span, arena_resize(scratch, NULL, 0, span * sizeof(int64_t))};
-
-	for (size_t i = 0; i < span; i++)
-		map.near[i] = UNKNOWN;
-	return map;
-}
-
-/* As map_slot(). An id that is missing is like no other. */
+/* An id that is missing is like no other, and gets the spare slot. */
 static int64_t *
-id_slot(Arena *scratch, IdMap *map, int64_t id)
+slot_of(Arena *scratch, IdMap *map, int64_t id, int64_t *spare)
 {
-	if (id < 0)
-	{
-		map->unnumbered = UNKNOWN;
-		return &map->unnumbered;
-	}
-	if (id >= map->least && (uint64_t) (id - map->least) < map->span)
-		return &map->near[id - map->least];
-	return map_slot(scratch, &map->far, id);
+	*spare = UNKNOWN;
+	return id < 0 ? spare : ids_slot(scratch, map, id);
 }
 
 /* Drops events that repeat a task id. If one says Resubmitted, the earlier success was lost. */
@@ -54,10 +28,11 @@ drop_repeats(Arena *scratch, Stage *stage)
 
 	vec_foreach (task, &stage->attempts)
 		least = smaller(least, larger(0, task->task_id));
-	seen = id_map(scratch, least, 2 * stage->attempts.count);
+	seen = ids_create(scratch, least, 2 * stage->attempts.count);
 	vec_foreach (task, &stage->attempts)
 	{
-		int64_t *first = id_slot(scratch, &seen, task->task_id);
+		int64_t spare;
+		int64_t *first = slot_of(scratch, &seen, task->task_id, &spare);
 
 		host_check_interrupts();
 		if (task->outcome == OUTCOME_LOST)
@@ -91,12 +66,13 @@ static TaskHistories
 group_into_tasks(Arena *scratch, Stage *stage)
 {
 	TaskHistories tasks = {0};
-	IdMap by_index = id_map(scratch, 0, stage->attempts.count);
+	IdMap by_index = ids_create(scratch, 0, stage->attempts.count);
 
 	vec_reserve(scratch, &tasks, stage->attempts.count);
 	vec_foreach (attempt, &stage->attempts)
 	{
-		int64_t *ordinal = id_slot(scratch, &by_index, attempt->index);
+		int64_t spare;
+		int64_t *ordinal = slot_of(scratch, &by_index, attempt->index, &spare);
 
 		host_check_interrupts();
 		if (!is_known(*ordinal) && !attempt->late)

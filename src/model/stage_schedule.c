@@ -1,10 +1,7 @@
 /* How a stage's tasks lay in time: how many ran at once, and what its stragglers cost it. */
 #include "model/fold.h"
 
-/* A slot is one word: above its number, when it is next free, in half milliseconds. */
-#define SLOT_BITS 24
-#define SLOT_MASK (((int64_t) 1 << SLOT_BITS) - 1)
-#define LATEST (INT64_MAX >> SLOT_BITS)
+#include "base/agenda.h"
 
 static void
 measure_concurrency(Arena *scratch, Stage *stage, const KeyedVec *by_launch)
@@ -55,37 +52,27 @@ count_stragglers(Stage *stage)
 	}
 }
 
-/*
- * When the last task ends if each takes the slot that frees first, in the order of launch. The
- * slots are the leaves of a tournament, whose root is the earliest: several times faster than a
- * heap, as no step waits to learn where the next one is.
- */
+/* When the last task ends if each takes the slot that frees first, in the order of launch. */
 static double
 makespan(Arena *scratch, const Stage *stage, const KeyedVec *by_launch, bool cap_stragglers)
 {
-	int64_t slots = smaller(SLOT_MASK, larger(1, stage->peak_concurrent_tasks));
-	int64_t *tree = arena_array(scratch, int64_t, (size_t) (2 * slots));
+	/* In half milliseconds, of which a median is a whole number. */
+	const int64_t latest = INT64_MAX / 2;
 	int64_t median = (int64_t) (2 * stage->task_duration.p50);
+	Agenda slots = {0};
 	int64_t end = 0;
 
-	for (int64_t node = 2 * slots - 1; node > 0; node--)
-		tree[node] = node >= slots ? node - slots : smaller(tree[2 * node], tree[2 * node + 1]);
-	host_check_interrupts();
+	for (int64_t slot = 0; slot < larger(1, stage->peak_concurrent_tasks); slot++)
+		agenda_add(scratch, &slots, (Keyed){0});
 	vec_foreach (launch, by_launch)
 	{
 		const Task *task = stage->kept.items[launch->value];
 		int64_t duration =
 			cap_stragglers && task_is_straggler(stage, task) ? median : 2 * task_duration(task);
-		int64_t finish = smaller(LATEST, (tree[1] >> SLOT_BITS) + duration);
-		int64_t node = slots + (tree[1] & SLOT_MASK);
-		int64_t earliest = finish << SLOT_BITS | (node - slots);
+		int64_t finish = smaller(latest, agenda_next_key(&slots) + duration);
 
-		for (; node > 1; node /= 2)
-		{
-			tree[node] = earliest;
-			earliest = smaller(earliest, tree[node ^ 1]);
-		}
-		tree[1] = earliest;
+		host_check_interrupts();
+		agenda_replace_first(&slots, (Keyed){.key = finish});
 		end = larger(end, finish);
 	}
 	return (double) end / 2;

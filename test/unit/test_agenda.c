@@ -24,7 +24,8 @@ take_turns(Agenda *agenda, Random *random, int count)
 		else if (choice == 2)
 		{
 			agenda_replace_first(agenda, (Keyed){key, 3 * key});
-			queue_replace_first(&queue, (Keyed){key, 3 * key});
+			queue_pop(&queue);
+			queue_push(test_arena(), &queue, (Keyed){key, 3 * key});
 		}
 		else
 			assert_int_equal(agenda_take(agenda).value, queue_pop(&queue).value);
