@@ -156,7 +156,8 @@ skip_characters(const char *text, size_t count)
 const char *
 text_clip(Arena *arena, const char *text, size_t characters)
 {
-	if (!text || *skip_characters(text, characters) == '\0')
+	if (!text || strnlen(text, characters + 1) <= characters ||
+		*skip_characters(text, characters) == '\0')
 		return text;
 	return text_format(arena, "%.*s" ELLIPSIS,
 					   (int) (skip_characters(text, characters - strlen(ELLIPSIS)) - text), text);

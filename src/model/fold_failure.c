@@ -63,12 +63,11 @@ message_of(Arena *arena, const TaskEndReason *end)
 
 /* The top of the stack, and from further down the lines that name the real cause. */
 static const char *
-stack_excerpt(Arena *arena, Str logged)
+telling_lines(Arena *arena, Str stack)
 {
-	Str stack = str_of(secrets_scrub(arena, text_copy(arena, logged)));
 	const char *python_error = python_error_line(stack).bytes;
 	const char *root_cause = NULL;
-	TextBuffer excerpt = {.arena = arena};
+	TextBuffer lines = {.arena = arena};
 	bool kept = true;
 	bool after_cause = false;
 	Str line;
@@ -83,9 +82,26 @@ stack_excerpt(Arena *arena, Str logged)
 		kept = number < EXCERPT_LINES || line.bytes == python_error || line.bytes == root_cause ||
 			   after_cause;
 		after_cause = line.bytes == root_cause;
-		if (kept)
-			buffer_format(&excerpt, "%s%s%s", number > 0 ? "\n" : "", after_gap ? "...\n" : "",
-						  text_clip(arena, text_copy(arena, line), HEADLINE_LENGTH));
+		if (!kept)
+			continue;
+		buffer_append(&lines, str_of(after_gap ? "...\n" : NULL));
+		buffer_append(&lines, line);
+		buffer_append_char(&lines, '\n');
+	}
+	return buffer_text(&lines);
+}
+
+static const char *
+stack_excerpt(Arena *arena, Str stack)
+{
+	Str rest = str_of(secrets_scrub(arena, telling_lines(arena, stack)));
+	TextBuffer excerpt = {.arena = arena};
+	Str line;
+
+	while (next_filled_line(&rest, &line))
+	{
+		buffer_append(&excerpt, str_of(excerpt.bytes.count > 0 ? "\n" : NULL));
+		buffer_append(&excerpt, str_of(text_clip(arena, text_copy(arena, line), HEADLINE_LENGTH)));
 	}
 	return text_clip(arena, buffer_text(&excerpt), MESSAGE_LENGTH);
 }
@@ -119,7 +135,7 @@ fold_failure(Fold *fold, Stage *stage, const TaskEndReason *end)
 	Str python_error = python_error_line(message);
 	Failure failure = {
 		.reason = fold_text(fold, end->reason, NAME_LENGTH),
-		.class_name = headline(scratch, first_line(json_unescape(scratch, end->class_name))),
+		.class_name = fold_text(fold, end->class_name, HEADLINE_LENGTH),
 		.message = headline(scratch, python_error.bytes ? python_error : first_line(message)),
 		.loss_reason = headline(scratch, first_line(json_unescape(scratch, end->loss_reason))),
 		.exit_caused_by_app = end->exit_caused_by_app,
@@ -135,7 +151,6 @@ fold_failure(Fold *fold, Stage *stage, const TaskEndReason *end)
 		failure.stack_excerpt = stack_excerpt(scratch, json_unescape(scratch, end->stack_trace));
 	else if (str_find(message, "\n"))
 		failure.stack_excerpt = stack_excerpt(scratch, message);
-	keep(fold->run, &failure.class_name);
 	keep(fold->run, &failure.message);
 	keep(fold->run, &failure.loss_reason);
 	keep(fold->run, &failure.stack_excerpt);

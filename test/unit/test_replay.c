@@ -232,6 +232,7 @@ work_is_bounded(void **state)
 {
 	MadeLog *log = made_log(.executors = 1, .cores = 2000);
 	FixList fixes = {0};
+	FixList others = {0}; /* the same fix twice in a row would be played only once */
 	Replay *replay;
 	int answered = 0;
 	Run *run;
@@ -240,7 +241,8 @@ work_is_bounded(void **state)
 	run = made_run_until(log, 10000);
 	replay = replay_create(run);
 	vec_push(run->arena, &fixes, fix_tail(run->arena, run->stages.items[0], false));
-	while (answered < 10000 && !isnan(replay_saving_ms(replay, &fixes)))
+	vec_push(run->arena, &others, fix_tail(run->arena, run->stages.items[0], true));
+	while (answered < 10000 && !isnan(replay_saving_ms(replay, answered % 2 ? &fixes : &others)))
 		answered++;
 	assert_in_range(answered, 100, 9999);
 	assert_near(replay_joint_saving_ms(replay, &fixes), 9000);
