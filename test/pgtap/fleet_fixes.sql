@@ -37,6 +37,13 @@ SELECT is(savings('rest'), 'driverTime 2c, utilization 1.75c',
 SELECT make_run('cold', 0, '{"expected_saving_ms": 360000}', '[{"type": "coldStart", "expected_saving_ms": 360000}]');
 SELECT is(savings('cold'), 'coldStart 0.1h 0c', 'waiting for executors costs time and no cores');
 
+SELECT make_run('alike', 0, '{"expected_saving_ms": 1080000}',
+    '[{"type": "stageShape", "stage_id": 1, "expected_saving_ms": 720000},
+      {"type": "stageSlowness", "stage_id": 1, "expected_saving_ms": 720000},
+      {"type": "gc", "stage_id": 2, "expected_saving_ms": 360000}]');
+SELECT is(savings('alike'), 'stageShape 0.2h 2c, gc 0.1h 1c, stageSlowness 0h 0c',
+          'a fix that two findings name keeps its whole saving, and takes nothing from the others');
+
 SELECT make_run('twice', 0, '{"expected_saving_ms": 720000}',
     '[{"type": "gc", "expected_saving_ms": 360000}, {"type": "gc", "expected_saving_ms": 360000}]');
 SELECT results_eq($$SELECT runs, rounded(saving_hours) FROM top_fixes WHERE job = 'twice'$$,

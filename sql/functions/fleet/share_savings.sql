@@ -7,13 +7,20 @@ RETURNS TABLE (
     saving_ms double precision)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    -- Fixes overlap, so they share what the run gains from all of them at once.
-    WITH timed AS (
+    -- Findings that save the same in the same stage are one fix, which is not to be split in two.
+    WITH distinct_fixes AS (
         SELECT f.rank, f.type, f.rule, f.raw_waste_value, f.evidence,
-               f.expected_saving_ms * least(
-                   1, coalesce((run).expected_saving_ms, max(f.expected_saving_ms) OVER ())
-                      / nullif(sum(f.expected_saving_ms) OVER (), 0)) AS ms
+               CASE WHEN f.stage_id IS NULL OR f.rank = min(f.rank) OVER same_fix
+                    THEN f.expected_saving_ms ELSE 0 * f.expected_saving_ms END AS alone_ms
         FROM pg_catalog.unnest(findings) AS f
+        WINDOW same_fix AS (PARTITION BY f.stage_id, f.expected_saving_ms)
+    ),
+    -- Fixes overlap, so they share what the run gains from all of them at once.
+    timed AS (
+        SELECT f.*,
+               f.alone_ms * least(1, coalesce((run).expected_saving_ms, max(f.alone_ms) OVER ())
+                                     / nullif(sum(f.alone_ms) OVER (), 0)) AS ms
+        FROM distinct_fixes AS f
     ),
     -- From here on, figures are shares of all that the run allocated.
     claimed AS (
