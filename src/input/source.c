@@ -96,12 +96,23 @@ path_open(Arena *arena, const char *path, PathOpener opener)
 	return file;
 }
 
+static const char *
+hint_for_refusal(const char *path)
+{
+	if (errno == EACCES)
+		return "Spark lets only the owner and the group read its logs. Check that the account "
+			   "that runs the server is one of them.";
+	if (errno != ENOENT)
+		return NULL;
+	if (strstr(path, ":/"))
+		return "Give a path, not a URL. Copy logs from other storage to a directory first.";
+	return "The path is looked up on the database server. Send a file from the client with psql's "
+		   "\\lo_import.";
+}
+
 void
 path_refuse(const char *path)
 {
-	const char *hint = "Spark lets only the owner and the group read its logs. Check that the "
-					   "account that runs the server is one of them.";
-
-	raise_error(ERROR_FILE, errno == EACCES ? hint : NULL, "could not open \"%s\": %s", path,
+	raise_error(ERROR_FILE, hint_for_refusal(path), "could not open \"%s\": %s", path,
 				strerror(errno));
 }

@@ -94,6 +94,19 @@ call_note_error(ErrorKind kind, const char *message)
 	return psprintf("could not read \"%s\": %s", call->log_name, message);
 }
 
+/* An error about a path quotes it, and must not do so with a log that was passed in its place. */
+static const char *
+checked_path(Datum log)
+{
+	const char *path = TextDatumGetCString(log);
+
+	if (path[0] == '{' && strstr(path, "\"Event\""))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a log of type text must be a path, not the events themselves"),
+				errhint("Pass them as bytea, with convert_to(events, 'UTF8')."));
+	return path;
+}
+
 static ByteSource *
 open_bytea(Call *call, Datum log)
 {
@@ -118,7 +131,7 @@ call_open_log(Call *call, Datum log, Oid type)
 	switch (type)
 	{
 		case TEXTOID:
-			call_name_log(call, TextDatumGetCString(log));
+			call_name_log(call, checked_path(log));
 			call->input = input_open_path(call->arena, &call->limits, call->log_name, access_open);
 			break;
 		case BYTEAOID:

@@ -3,6 +3,7 @@
 
 #include "libpq/be-fsstubs.h"
 #include "libpq/libpq-fs.h"
+#include "utils/snapmgr.h"
 
 /* One read cannot be interrupted. */
 #define LARGEST_READ ((size_t) MIB)
@@ -36,8 +37,11 @@ large_object_open(Oid oid, const char *name)
 {
 	LargeObject *object = palloc(sizeof(LargeObject));
 
+	/* The statement's own snapshot would miss an object made in it, as by diagnose(lo_import()). */
+	PushActiveSnapshot(GetTransactionSnapshot());
 	object->descriptor = DatumGetInt32(
 		DirectFunctionCall2(be_lo_open, ObjectIdGetDatum(oid), Int32GetDatum(INV_READ)));
+	PopActiveSnapshot();
 	object->source =
 		(ByteSource){.name = name, .size = seek(object, 0, SEEK_END), .read_at = read_at};
 	return &object->source;

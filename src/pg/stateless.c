@@ -19,11 +19,20 @@ read_log_argument(Call *call, FunctionCallInfo fcinfo)
 	return call_read_only_log(call);
 }
 
+/* NULL means the defaults: a strict function would return no findings, as for a healthy run. */
+static Tuning *
+read_thresholds_argument(Call *call, FunctionCallInfo fcinfo)
+{
+	if (PG_ARGISNULL(1))
+		return tuning_parse(call->arena, "{}");
+	return call_parse_thresholds(call, PG_GETARG_JSONB_P(1));
+}
+
 /* A function that takes thresholds runs the detectors; they are checked before the log is read. */
 static void
 analyse(Call *call, FunctionCallInfo fcinfo, const RowSet *rows, RowWriter *writer)
 {
-	Tuning *tuning = PG_NARGS() > 1 ? call_parse_thresholds(call, PG_GETARG_JSONB_P(1)) : NULL;
+	Tuning *tuning = PG_NARGS() > 1 ? read_thresholds_argument(call, fcinfo) : NULL;
 	Analysis analysis = {.run = read_log_argument(call, fcinfo)};
 
 	if (tuning)
@@ -35,8 +44,10 @@ static Datum
 return_rows(FunctionCallInfo fcinfo, const RowSet *rows)
 {
 	Call *call = call_begin();
+	RowWriter *writer = writer_for_result(fcinfo, &rows->layout);
 
-	analyse(call, fcinfo, rows, writer_for_result(fcinfo, &rows->layout));
+	if (!PG_ARGISNULL(0))
+		analyse(call, fcinfo, rows, writer);
 	call_end(call);
 	return (Datum) 0;
 }
@@ -75,8 +86,11 @@ Datum
 sparkimpact_log_summary(PG_FUNCTION_ARGS)
 {
 	RowWriter *writer = writer_for_type(get_fn_expr_rettype(fcinfo->flinfo), &run_rows.layout);
-	Call *call = call_begin();
+	Call *call;
 
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	call = call_begin();
 	analyse(call, fcinfo, &run_rows, writer);
 	call_end(call);
 	return writer_only_row(writer);

@@ -63,6 +63,42 @@ def test_bad_input_is_named(module_db, server_dir, function, content, code, caus
     assert module_db.value("SELECT count(*) FROM sparkimpact.runs") == 0
 
 
+@pytest.mark.parametrize("function", ["diagnose", "log_summary"])
+def test_null_thresholds_are_the_defaults(module_db, logs, function):
+    query = f"SELECT * FROM sparkimpact.{function}"
+    rows = module_db.rows(query + "(%s)", logs / SKEWED)
+    assert module_db.rows(query + "(%s, NULL)", logs / SKEWED) == rows
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_no_log_gives_nothing(module_db, function):
+    query = (
+        f"SELECT count(*) FROM sparkimpact.{function}(NULL) AS r WHERE NOT r IS NULL"
+    )
+    assert module_db.value(query) == 0
+
+
+@pytest.mark.parametrize("function", ["log_summary", "ingest"])
+def test_a_large_object_made_in_the_same_statement(db, function):
+    query = f"SELECT app_name FROM sparkimpact.{function}(lo_from_bytea(0, %s))"
+    assert db.value(query, as_bytes(small_log())) == "tiny"
+
+
+@pytest.mark.parametrize(
+    "text, hint",
+    [
+        ("app-1.zstd", "lo_import"),
+        ("s3://bucket/app-1", "not a URL"),
+        (as_bytes(small_log(name="confidential")).decode(), "bytea"),
+    ],
+    ids=["client path", "url", "events"],
+)
+def test_text_that_is_no_server_path_gets_a_hint(module_db, text, hint):
+    error = error_of(module_db, "SELECT sparkimpact.diagnose(%s)", text)
+    assert hint in error.diag.message_hint
+    assert "confidential" not in error.pgerror
+
+
 def test_several_applications_are_for_ingest(db):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as entries:

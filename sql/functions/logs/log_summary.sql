@@ -1,17 +1,17 @@
 -- requires: types/run_summary
 CREATE FUNCTION sparkimpact.log_summary(log text, thresholds jsonb DEFAULT '{}')
 RETURNS sparkimpact.run_summary
-LANGUAGE C VOLATILE STRICT PARALLEL SAFE COST 10000
+LANGUAGE C VOLATILE PARALLEL SAFE COST 10000
 AS 'MODULE_PATHNAME', 'sparkimpact_log_summary';
 
 CREATE FUNCTION sparkimpact.log_summary(log bytea, thresholds jsonb DEFAULT '{}')
 RETURNS sparkimpact.run_summary
-LANGUAGE C STABLE STRICT PARALLEL SAFE COST 10000
+LANGUAGE C STABLE PARALLEL SAFE COST 10000
 AS 'MODULE_PATHNAME', 'sparkimpact_log_summary';
 
 CREATE FUNCTION sparkimpact.log_summary(log oid, thresholds jsonb DEFAULT '{}')
 RETURNS sparkimpact.run_summary
-LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE COST 10000
+LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000
 AS 'MODULE_PATHNAME', 'sparkimpact_log_summary';
 
 REVOKE ALL ON FUNCTION
