@@ -82,6 +82,13 @@ SELECT is(document() #>> '{verdict,headline}', 'Nothing to fix.');
 UPDATE sparkimpact.runs SET failed_jobs = 1, total_jobs = 3;
 SELECT is(document() #>> '{verdict,headline}', '1 of 3 Spark jobs failed.');
 
+SELECT results_eq(
+    $$SELECT f.label || ': ' || f.value
+      FROM unnest('{jobFailureRate, retryWasteMs, smallerSideBytes, hostMeanRatio}'::text[]) AS metric,
+           sparkimpact.report_fix_facts(jsonb_build_object('metric', metric, 'value', 50)) AS f$$,
+    ARRAY['Failed jobs: 50%', 'Retried tasks: 50 ms', 'Smaller side bytes: 50 B', 'Host mean ratio: 50'],
+    'the figure that made a finding fire has its unit');
+
 SELECT sparkimpact.ingest(:'logs' || '/recorded/pairs/spill_sort.before.zstd') AS added \gset
 SET LOCAL transaction_read_only = on;
 SET LOCAL ROLE sparkimpact_reader;

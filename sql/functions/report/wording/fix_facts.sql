@@ -1,4 +1,5 @@
 -- requires: functions/report/wording/figure functions/report/document/title
+-- requires: functions/report/wording/metric_unit
 CREATE FUNCTION sparkimpact.report_fix_facts(fix jsonb)
 RETURNS TABLE (label text, value text, estimated boolean)
 LANGUAGE sql STABLE
@@ -12,8 +13,9 @@ BEGIN ATOMIC
             ('Busy core time', sparkimpact.report_figure(fix -> 'core_time_ms', 'ms'), false),
             (CASE WHEN fix -> 'raw_waste_idle' = 'true' THEN 'Idle capacity' ELSE 'Waste' END,
              sparkimpact.report_figure(fix -> 'raw_waste_value', fix ->> 'raw_waste_unit'), modeled),
-            (sparkimpact.report_title(fix ->> 'metric', NULL),
-             sparkimpact.report_figure(fix -> 'value', ''), false),
+            (sparkimpact.report_title(regexp_replace(fix ->> 'metric', '(Ms|Pct)$', ''), NULL),
+             sparkimpact.report_figure(fix -> 'value', sparkimpact.report_metric_unit(fix ->> 'metric')),
+             false),
             ('Confidence', fix ->> 'confidence', false)
          ) AS f(label, value, estimated)
     WHERE f.value IS NOT NULL;
