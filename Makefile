@@ -36,6 +36,10 @@ bench:
 	@scripts/deps.sh build server test bench
 	@$(MAKE) -s $(PARALLEL) run-bench
 
+fuzz:
+	@scripts/deps.sh build test fuzz
+	@$(MAKE) -s $(PARALLEL) run-fuzz CC=clang SANITIZE=1 FUZZER=1
+
 deb:
 	@scripts/deps.sh build deb
 	@$(MAKE) -s run-deb
@@ -52,7 +56,7 @@ ifeq ($(shell test $(PG_MAJOR) -lt 15 && echo old),old)
 $(error sparkimpact needs PostgreSQL 15 or later, but $(PG_CONFIG) belongs to version $(PG_MAJOR))
 endif
 
-BUILD = build$(if $(SANITIZE),/sanitize)
+BUILD = build$(if $(FUZZER),/fuzzer,$(if $(SANITIZE),/sanitize))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 # Everything outside src/pg runs without a server, and is an archive that tests link as well.
@@ -89,6 +93,7 @@ PG_CPPFLAGS += '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 endif
 
 ifdef SANITIZE
+PG_CPPFLAGS += -DSANITIZED
 PG_CFLAGS += -O1 -fno-wrapv -fsanitize=address,undefined,float-cast-overflow \
 	-fno-sanitize-recover=all
 endif

@@ -9,7 +9,13 @@
 #include "base/limits.h"
 
 #define SHARED_CHUNK_SIZE ((size_t) 32 * 1024)
+
+/* A sanitizer sees only the bounds of chunks, so under one no block shares its chunk. */
+#ifdef SANITIZED
+#define LARGEST_SHARED ((size_t) 0)
+#else
 #define LARGEST_SHARED ((size_t) 2048)
+#endif
 
 typedef struct Chunk
 {

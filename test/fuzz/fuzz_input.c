@@ -1,17 +1,12 @@
 /* Feeds arbitrary bytes to the codec framings, the zip reader and the line splitter. */
-#include <stdlib.h>
-
+#include "fuzz/fuzz.h"
 #include "input/input.h"
-#include "support/host.h"
-
-extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void
 check_line(Str line, const Limits *limits)
 {
-	if (line.length == 0 || (int64_t) line.length > limits->max_line_size ||
-		memchr(line.bytes, '\n', line.length + 1) != line.bytes + line.length)
-		abort();
+	require(line.length > 0 && (int64_t) line.length <= limits->max_line_size);
+	require(memchr(line.bytes, '\n', line.length + 1) == line.bytes + line.length);
 	(void) ((const volatile char *) line.bytes)[line.length + LINE_PADDING];
 }
 
