@@ -6,9 +6,10 @@ typedef VEC(char) AnyVec;
 static void
 mark_integers_absent(const Schema *schema, char *target)
 {
-	for (const Member *member = schema->members; member < schema->members + schema->member_count;
-		 member++)
+	for (size_t i = 0; i < schema->member_count; i++)
 	{
+		const Member *member = &schema->members[i];
+
 		if (member->kind == MEMBER_INTEGER)
 			*(int64_t *) (target + member->offset) = UNKNOWN;
 		else if (member->kind == MEMBER_OBJECT)
