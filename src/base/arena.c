@@ -38,6 +38,7 @@ struct Arena
 	Chunk *first_shared; /* survives a reset, so that scratch work seldom calls the host */
 	LIST_HEAD(, Chunk) chunks;
 	Cleanup *cleanups;
+	size_t charged;
 	LIST_HEAD(, Arena) children;
 	LIST_ENTRY(Arena) sibling;
 
@@ -80,6 +81,14 @@ check_budget(const Arena *root, size_t more)
 	if (more > root->budget - root->used)
 		raise_error(ERROR_LIMIT, "Raise sparkimpact.max_memory if the log is genuine.",
 					"event log needs more than %zu MB of memory", root->budget / MIB);
+}
+
+void
+arena_charge(Arena *arena, size_t size)
+{
+	check_budget(arena->root, size);
+	arena->root->used += size;
+	arena->charged += size;
 }
 
 /* Makes a chunk, or resizes one. */
@@ -132,6 +141,8 @@ arena_reset(Arena *arena)
 		if (chunk != arena->first_shared)
 			chunk_free(arena, chunk);
 	}
+	arena->root->used -= arena->charged;
+	arena->charged = 0;
 	arena->free_space = arena->first_shared ? arena->first_shared->bytes : NULL;
 	arena->free_size = arena->first_shared ? SHARED_CHUNK_SIZE : 0;
 }

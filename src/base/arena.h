@@ -23,6 +23,9 @@ extern void arena_destroy(Arena *arena);
 /* Has cleanup(argument) called when the arena is reset. Defer first, then acquire. */
 extern void arena_defer(Arena *arena, void (*cleanup)(void *), void *argument);
 
+/* Counts memory that another library holds against the budget, until the arena is reset. */
+extern void arena_charge(Arena *arena, size_t size);
+
 /* Zeroed, and aligned to eight bytes. */
 extern void *arena_alloc(Arena *arena, size_t count, size_t size);
 

@@ -122,7 +122,7 @@ names_add(Arena *arena, NameTable *table, Str name)
 
 	if (!is_known(number))
 	{
-		Str copy = {text_copy(arena, name), name.length};
+		Str copy = {text_copy(arena, name.bytes ? name : str_of("")), name.length};
 
 		number = (int64_t) table->names.count;
 		vec_push(arena, &table->names, copy);

@@ -9,6 +9,9 @@
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))
 #define LARGEST_EXACT_DOUBLE 9e15
 
+/* jansson does not say how much it allocates. */
+#define TYPICAL_TREE_SIZE 1200
+
 static json_t *
 attach(json_t *parent, const char *key, json_t *value)
 {
@@ -154,6 +157,7 @@ evidence_root(Arena *arena, bool is_array)
 {
 	Evidence **holder = evidence_holder(arena);
 
+	arena_charge(arena, TYPICAL_TREE_SIZE);
 	return *holder = is_array ? json_array() : new_object();
 }
 

@@ -151,7 +151,7 @@ extern bool cursor_next_element(Cursor *cursor, size_t position);
 
 /*
  * The string with its escapes resolved and as valid UTF-8. It may still point into the line, and
- * so have no final NUL.
+ * so have no final NUL. Past its first megabyte it is cut, and ends in "...".
  */
 extern Str json_unescape(Arena *arena, JsonString string);
 

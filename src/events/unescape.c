@@ -1,6 +1,9 @@
 /* Turns a JSON string into text that PostgreSQL can hold. */
 #include "events/cursor.h"
 
+/* So that no one pass over a text, of the many that follow, can keep a cancel waiting. */
+#define LONGEST_STRING (1 << 20)
+
 #define UNICODE_ESCAPE_LENGTH 6
 #define REPLACEMENT_CHARACTER 0xFFFD
 #define HIGH_SURROGATES 0xD800
@@ -105,6 +108,8 @@ json_unescape(Arena *arena, JsonString string)
 
 	if (str.length == 0)
 		return str;
+	if (str.length > LONGEST_STRING)
+		str = str_of(text_format(arena, "%.*s...", LONGEST_STRING, str.bytes));
 	if (memchr(str.bytes, '\\', str.length))
 		str = resolve_escapes(arena, str);
 	if (host_utf8_prefix(str.bytes, str.length) < str.length)

@@ -7,6 +7,7 @@
 
 #define REDACTED_BY_SPARK "*********(redacted)"
 #define MAX_VERSION_PART 99
+#define LONGEST_SCALAR 64
 
 typedef struct Default
 {
@@ -119,10 +120,19 @@ conf_text(const Conf *conf, const char *key)
 	return value;
 }
 
+/* These are read again for every stage, so a text too long to be one is not read at all. */
+static const char *
+scalar_text(const Conf *conf, const char *key)
+{
+	const char *value = conf_text(conf, key);
+
+	return value && strnlen(value, LONGEST_SCALAR + 1) <= LONGEST_SCALAR ? value : NULL;
+}
+
 Truth
 conf_truth(const Conf *conf, const char *key)
 {
-	Str value = str_of(conf_text(conf, key));
+	Str value = str_of(scalar_text(conf, key));
 
 	if (str_is_any_case(value, "true"))
 		return TRUTH_TRUE;
@@ -132,7 +142,7 @@ conf_truth(const Conf *conf, const char *key)
 int64_t
 conf_integer(const Conf *conf, const char *key)
 {
-	return str_to_integer(str_of(conf_text(conf, key)));
+	return str_to_integer(str_of(scalar_text(conf, key)));
 }
 
 /* NAN unless the text begins with a finite number. */
@@ -152,7 +162,7 @@ double
 conf_number(const Conf *conf, const char *key)
 {
 	Str rest = {0};
-	double number = leading_number(conf_text(conf, key), &rest);
+	double number = leading_number(scalar_text(conf, key), &rest);
 
 	return rest.length == 0 ? number : NAN;
 }
@@ -162,7 +172,7 @@ conf_bytes(const Conf *conf, const char *key)
 {
 	static const char powers[] = "bkmgtp";
 	Str unit = {0};
-	double number = leading_number(conf_text(conf, key), &unit);
+	double number = leading_number(scalar_text(conf, key), &unit);
 	const char *power;
 
 	if (unit.length == 0)

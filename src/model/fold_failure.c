@@ -46,6 +46,15 @@ headline(Arena *arena, Str line)
 	return secrets_excerpt(arena, text_on_one_line(arena, line), HEADLINE_LENGTH);
 }
 
+/* The line that says what went wrong. Python's is the last, where a secret of many may end. */
+static Str
+error_line(Arena *arena, Str message)
+{
+	if (!python_error_line(message).bytes)
+		return first_line(message);
+	return python_error_line(str_of(secrets_scrub(arena, text_copy(arena, message))));
+}
+
 static Str
 message_of(Arena *arena, const TaskEndReason *end)
 {
@@ -132,11 +141,10 @@ fold_failure(Fold *fold, Stage *stage, const TaskEndReason *end)
 {
 	Arena *scratch = fold->scratch;
 	Str message = message_of(scratch, end);
-	Str python_error = python_error_line(message);
 	Failure failure = {
 		.reason = fold_text(fold, end->reason, NAME_LENGTH),
 		.class_name = fold_text(fold, end->class_name, HEADLINE_LENGTH),
-		.message = headline(scratch, python_error.bytes ? python_error : first_line(message)),
+		.message = headline(scratch, error_line(scratch, message)),
 		.loss_reason = headline(scratch, first_line(json_unescape(scratch, end->loss_reason))),
 		.exit_caused_by_app = end->exit_caused_by_app,
 	};

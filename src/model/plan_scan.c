@@ -3,6 +3,7 @@
 
 #include "model/plan_build.h"
 #include "model/plan_text.h"
+#include "model/secrets.h"
 
 static const char *const file_formats[] = {"parquet", "orc",  "csv", "json",
 										   "avro",	  "text", "xml", "hive"};
@@ -44,10 +45,11 @@ scan_field(Arena *scratch, const PlanNode *node, JsonString metadata, const char
 	return str_of(start);
 }
 
+/* Scrubbed now, as names are cut from it and a piece of a secret no longer looks like one. */
 static Str
-first_path(Str location)
+first_path(Arena *scratch, Str location)
 {
-	Str paths = bracketed(location, '[');
+	Str paths = bracketed(str_of(secrets_scrub(scratch, text_copy(scratch, location))), '[');
 	Str path = {0};
 
 	list_next(&paths, &path);
@@ -162,7 +164,7 @@ scan_decode(Run *run, Arena *scratch, const PlanNode *node, const PlanInfo *info
 	ScanFields *scan = arena_new(run->arena, ScanFields);
 	const char *jdbc = strstr(node->detail, "JDBCRelation(");
 
-	scan->path = intern(run, first_path(scan_field(scratch, node, info->location, "Location: ")));
+	scan->path = intern(run, first_path(scratch, scan_field(scratch, node, info->location, "Location: ")));
 	scan->partition_filters =
 		intern(run, scan_field(scratch, node, info->partition_filters, "PartitionFilters: "));
 	scan->data_filters =

@@ -4,7 +4,7 @@
 
 #include "model/plan.h"
 
-/* Any text may be NULL. All are as logged, secrets included. */
+/* Any text may be NULL. All but the path are as logged, secrets included. */
 typedef struct ScanFields
 {
 	const char *path;			   /* the first, if there are several */

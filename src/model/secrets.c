@@ -8,12 +8,16 @@
 #include "model/secrets.h"
 
 #include "base/number.h"
+#include "model/plan_normalize.h"
 
 #define REDACTED "[redacted]"
 #define REDACTED_BY_SPARK "*********(redacted)"
 #define PEM_BEGIN "-----BEGIN"
 #define PEM_END "-----END"
+#define WHITE_SPACE " \t\r\n"
+#define CUT_MARK "..."
 #define MAX_PEM_LABEL 40
+#define MAX_PORT_DIGITS 5
 #define MAX_PROSE_WORD 12
 #define MAX_ORACLE_PASSWORD 256
 #define MIN_ISSUED_TOKEN 20
@@ -66,6 +70,8 @@ static const char *const withheld_words[] = {"secret",	  "password",	"token",
 static const char *const container_schemes[] = {"abfs", "abfss", "wasb", "wasbs", "oci", "spark"};
 
 static const char *const http_schemes[] = {"bearer ", "basic ", "token ", "negotiate "};
+
+static const char *const comparisons[] = {"<=>", "<>", "!=", "like ", "in ", "inset "};
 
 /* Tokens that are known by their first letters: AWS, Databricks, GitHub and JWT. */
 static const char *const issued_prefixes[] = {"AKIA", "dapi", "ghp_", "github_pat_", "eyJ"};
@@ -200,12 +206,12 @@ quoted_value(const char *start, char mark, bool mark_is_escaped)
 	return str_between(start, at);
 }
 
-/* Up to the next parameter, less the brackets and quotes that close around it. */
+/* Up to one of the stops, less the brackets and quotes that close around it. */
 static Str
-bare_value(const char *start)
+bare_value(const char *start, const char *stops)
 {
 	const char *least = text_starts_with(start, REDACTED) ? start + strlen(REDACTED) : start + 1;
-	const char *end = start + strcspn(start, ";&, \t\r\n");
+	const char *end = start + strcspn(start, stops);
 
 	/* The header of a key announces the lines that follow. */
 	if (str_ends_with(str_between(start, end), PEM_BEGIN))
@@ -215,8 +221,9 @@ bare_value(const char *start)
 	return str_between(start, end);
 }
 
+/* The value of a name. That of a command-line option is the whole word, and no list. */
 static Str
-value_at(const char *at)
+value_at(Str name, const char *at)
 {
 	const char *inside = skip_quote(at);
 
@@ -226,7 +233,7 @@ value_at(const char *at)
 		return quoted_value(at + 1, '}', false);
 	if (text_starts_with(at, REDACTED_BY_SPARK))
 		return (Str){0};
-	return bare_value(at);
+	return bare_value(at, name.bytes[0] == '-' ? WHITE_SPACE : ";&," WHITE_SPACE);
 }
 
 /* The least hint at which what follows a colon is a secret. */
@@ -256,11 +263,37 @@ needs_no_sign(Str name, const char *value)
 	return skip_quote(value) != value || (name.bytes[0] == '-' && !text_starts_with(value, "--"));
 }
 
+/* Past the operator of a comparison in SQL or a plan, but for a plain "="; or NULL. */
+static const char *
+skip_comparison(const char *at)
+{
+	for (size_t i = 0; i < array_length(comparisons); i++)
+	{
+		const char *after = skip_prefix(at, comparisons[i]);
+
+		if (after)
+			return skip_blanks(after);
+	}
+	return NULL;
+}
+
+/* What a column that holds secrets is compared to: password#7 IN (a,b), pwd <> 'a'. */
+static Str
+compared_secret(Str name, const char *sign)
+{
+	const char *value = skip_comparison(sign);
+
+	if (!value || is_prose(value) || hint_of(name) != HINT_CERTAIN)
+		return (Str){0};
+	return *value == '(' ? quoted_value(value + 1, ')', false) : value_at(name, value);
+}
+
 /* The value that the text gives to a name, if the name suggests a secret. */
 static Str
 assigned_secret(const char *text, Str name)
 {
-	const char *after = skip_quote(name.bytes + name.length);
+	const char *end = name.bytes + name.length;
+	const char *after = skip_quote(end + expression_id_length(end));
 	const char *sign = skip_blanks(after);
 	const char *value = sign;
 	Hint needed = HINT_LIKELY;
@@ -268,7 +301,7 @@ assigned_secret(const char *text, Str name)
 	if (*sign == '=' || (sign[0] == '-' && sign[1] == '>'))
 	{
 		value = skip_blanks(sign + (sign[1] == '>' || sign[1] == '=' ? 2 : 1));
-		needed = HINT_INSIDE;
+		needed = *end == '#' ? HINT_CERTAIN : HINT_INSIDE;
 	}
 	else if (*sign == ':')
 	{
@@ -281,7 +314,7 @@ assigned_secret(const char *text, Str name)
 		needed = is_quote(*value) ? HINT_INSIDE : HINT_CERTAIN;
 	}
 	else if (sign == after || !needs_no_sign(name, value))
-		return (Str){0};
+		return compared_secret(name, sign);
 
 	if (str_ends_with(name, "uthorization"))
 		for (size_t i = 0; i < array_length(http_schemes); i++)
@@ -289,9 +322,9 @@ assigned_secret(const char *text, Str name)
 			const char *credentials = skip_prefix(value, http_schemes[i]);
 
 			if (credentials)
-				return value_at(skip_blanks(credentials));
+				return value_at(name, skip_blanks(credentials));
 		}
-	return hint_of(name) >= needed ? value_at(value) : (Str){0};
+	return hint_of(name) >= needed ? value_at(name, value) : (Str){0};
 }
 
 /* What follows a word that announces a secret with no sign: Bearer, IDENTIFIED BY, a PEM header. */
@@ -301,10 +334,10 @@ announced_secret(Str name)
 	const char *next = skip_blanks(name.bytes + name.length);
 
 	if (str_is_any_case(name, "bearer") && !is_prose(next))
-		return value_at(next);
+		return value_at(name, next);
 	if (str_is_any_case(name, "identified") && skip_prefix(next, "by ") &&
 		!(name.bytes[0] == 'i' && is_prose(skip_blanks(next + 2))))
-		return value_at(skip_blanks(next + 2));
+		return value_at(name, skip_blanks(next + 2));
 	if (name.bytes[name.length - 1] == 'N' && str_ends_with(name, PEM_BEGIN))
 	{
 		const char *label = str_find((Str){next, strnlen(next, MAX_PEM_LABEL)}, "PRIVATE KEY");
@@ -326,9 +359,15 @@ announced_secret(Str name)
 static bool
 starts_port(const char *colon)
 {
-	size_t digits = strspn(colon + 1, "0123456789");
+	const char *after = colon + 1 + strspn(colon + 1, "0123456789");
 
-	return digits > 0 && strchr("/;?,", colon[1 + digits]);
+	if (after == colon + 1 || after > colon + 1 + MAX_PORT_DIGITS)
+		return false;
+
+	/* A path may hold an @, but seldom in its first segment, and that is how "12/a@host" reads. */
+	if (*after == '/')
+		return after[1 + strcspn(after + 1, "@/:;?" WHITE_SPACE)] != '@';
+	return strchr(";?," WHITE_SPACE, *after) != NULL;
 }
 
 static bool
@@ -349,6 +388,9 @@ url_secret(Str scheme, const char *start)
 
 	for (const char *at = start; *at && !is_space(*at) && !text_starts_with(at, "://"); at++)
 	{
+		/* Spark cuts long texts, and may have cut this one before its @. */
+		if (*at == '.' && has_password && !last_at && text_starts_with(at, CUT_MARK))
+			return str_between(start, at);
 		if (*at == '@')
 			last_at = at;
 		else if (*at == ':' && *start != '[' && !starts_port(at))
