@@ -248,8 +248,9 @@ def stages_sharing_long_texts(count: int) -> Lines:
         yield stage(i, i * 1000, 90_000, values([1]))
 
 
-def long_texts(text: str) -> Lines:
+def long_texts(count: int, piece: str = "f(a#1, b://c/d) \n") -> Lines:
     """The same text in every place that can hold a long one."""
+    text = piece * (count * 600 // len(piece))
     scanned = node("Scan parquet", text) | {"metadata": {"Location": text}}
     plan = node("BroadcastNestedLoopJoin", f"BuildLeft, Inner, {text}", scanned, scan(1))
     described = ("description", "details", "physicalPlanDescription")
@@ -264,3 +265,24 @@ def long_texts(text: str) -> Lines:
     yield from query(0, plan, dict.fromkeys(described, text))
     yield task(1, reason=json.dumps({"Reason": "ExceptionFailure"} | failure))
     yield stage(1, more=dict.fromkeys(("Details", "Failure Reason"), text))
+
+
+SHAPES: list[Shape] = [
+    chained_stages,
+    concurrent_stages,
+    looping_stages,
+    stage_attempts,
+    task_attempts,
+    jobs_sharing_stages,
+    many_parents,
+    many_executors,
+    many_queries,
+    many_properties,
+    wide_plan,
+    stages_sharing_a_plan,
+    deep_plans,
+    many_metrics,
+    findings_sharing_attempts,
+    stages_sharing_long_texts,
+    long_texts,
+]
