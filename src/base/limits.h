@@ -18,10 +18,10 @@ typedef struct Limits
 	int64_t max_memory;		  /* of one call, in bytes */
 } Limits;
 
-/* The nesting admits a plan 500 operators deep, with its event above and its metrics below. */
+/* A plan nests one object for each operator, and a join takes about ten. */
 #define DEFAULT_LIMITS                                                                             \
 	((Limits){.max_line_size = 512 * MIB,                                                          \
-			  .max_nesting = 502,                                                                  \
+			  .max_nesting = 2000,                                                                 \
 			  .max_decoded_size = 128 * GIB,                                                       \
 			  .max_archive_layers = 4,                                                             \
 			  .max_archive_entries = 100000,                                                       \

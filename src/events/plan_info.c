@@ -48,7 +48,7 @@ plan_info_decode(Arena *scratch, Str json, int max_nesting, PlanInfo *root)
 JsonString
 plan_info_root_name(Str json)
 {
-	Cursor cursor = cursor_open(json, DEFAULT_LIMITS.max_nesting);
+	Cursor cursor = cursor_open(json.bytes ? json : str_of(""), DEFAULT_LIMITS.max_nesting);
 	JsonString key;
 
 	if (json.length == 0 || !cursor_enter(&cursor, '{'))

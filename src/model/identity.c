@@ -254,10 +254,11 @@ add_cluster_tags(Arena *arena, Properties *properties, const char *list)
 Properties
 run_job_properties(const Run *run)
 {
+	const char *command = properties_get(&run->system_properties, "sun.java.command");
 	Properties properties = {0};
 
 	add_job_property(run->arena, &properties, "main",
-					 main_of_command(properties_get(&run->system_properties, "sun.java.command")));
+					 main_of_command(secrets_scrub(run->arena, command)));
 	add_job_keys(run->arena, &properties, &run->system_properties);
 	add_job_keys(run->arena, &properties, run->conf.logged);
 	add_job_keys(run->arena, &properties, &run->first_job_properties);

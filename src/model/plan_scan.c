@@ -164,7 +164,8 @@ scan_decode(Run *run, Arena *scratch, const PlanNode *node, const PlanInfo *info
 	ScanFields *scan = arena_new(run->arena, ScanFields);
 	const char *jdbc = strstr(node->detail, "JDBCRelation(");
 
-	scan->path = intern(run, first_path(scratch, scan_field(scratch, node, info->location, "Location: ")));
+	scan->path =
+		intern(run, first_path(scratch, scan_field(scratch, node, info->location, "Location: ")));
 	scan->partition_filters =
 		intern(run, scan_field(scratch, node, info->partition_filters, "PartitionFilters: "));
 	scan->data_filters =

@@ -252,7 +252,9 @@ def long_texts(count: int, piece: str = "f(a#1, b://c/d) \n") -> Lines:
     """The same text in every place that can hold a long one."""
     text = piece * (count * 600 // len(piece))
     scanned = node("Scan parquet", text) | {"metadata": {"Location": text}}
-    plan = node("BroadcastNestedLoopJoin", f"BuildLeft, Inner, {text}", scanned, scan(1))
+    plan = node(
+        "BroadcastNestedLoopJoin", f"BuildLeft, Inner, {text}", scanned, scan(1)
+    )
     described = ("description", "details", "physicalPlanDescription")
     failure = dict.fromkeys(("Description", "Full Stack Trace"), text)
     yield line(

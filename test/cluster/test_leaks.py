@@ -10,7 +10,9 @@ from harness import LOGS
 from large_logs import SQL, line, task
 from log_files import load
 
-FUNCTIONS = "diagnose log_summary log_stages log_tasks log_executors log_queries".split()
+FUNCTIONS = (
+    "diagnose log_summary log_stages log_tasks log_executors log_queries".split()
+)
 
 # Each "%" becomes the marker. Any four letters of it in a row count as a leak.
 MARKER = "Zq7XZq7XZq7X"
@@ -46,11 +48,28 @@ SHOWN_KEYS = [
     "spark.sparkimpact.job",
     "spark.yarn.queue",
 ]
-PROPERTY_MAPS = {"Properties", "modifiedConfigs", "Spark Properties", "System Properties"}
+PROPERTY_MAPS = {
+    "Properties",
+    "modifiedConfigs",
+    "Spark Properties",
+    "System Properties",
+}
 FREE_TEXTS = {
     *("App Name", "User", "Stage Name", "Details", "Name", "Callsite", "Host"),
-    *("description", "details", "physicalPlanDescription", "simpleString", "errorMessage"),
-    *("Location", "PartitionFilters", "DataFilters", "PushedFilters", "sun.java.command"),
+    *(
+        "description",
+        "details",
+        "physicalPlanDescription",
+        "simpleString",
+        "errorMessage",
+    ),
+    *(
+        "Location",
+        "PartitionFilters",
+        "DataFilters",
+        "PushedFilters",
+        "sun.java.command",
+    ),
     *("Description", "Full Stack Trace", "Message", "Failure Reason", "Removed Reason"),
 }
 TAGS = "spark.databricks.clusterUsageTags.clusterAllTags"
@@ -90,14 +109,16 @@ def secret_properties(secret):
     return (
         dict.fromkeys(SECRET_KEYS, MARKER)
         | dict.fromkeys(SHOWN_KEYS, secret)
-        | {TAGS: json.dumps(tags), f"spark.{secret}": "1"}
+        | {TAGS: json.dumps(tags), f"spark.x {secret}": "1"}
     )
 
 
 def failures(secret):
     """What the samples lack."""
     traceback = f"Traceback (most recent call last):\n  File job.py\nOSError: {secret}"
-    for index, key in enumerate(["Description", "Message", "Loss Reason", "Class Name"]):
+    for index, key in enumerate(
+        ["Description", "Message", "Loss Reason", "Class Name"]
+    ):
         text = secret if index else traceback
         yield task(0, 900 + index, reason=json.dumps({"Reason": "Failure", key: text}))
     yield line("ExecutorRemoved", {"Executor ID": "0", "Removed Reason": secret})
@@ -116,7 +137,9 @@ def everything_from(db, paths):
     """What the functions return, what is stored, and every report."""
     for path in paths:
         for function in FUNCTIONS:
-            yield db.value(f"SELECT json_agg(r)::text FROM sparkimpact.{function}(%s) r", path)
+            yield db.value(
+                f"SELECT json_agg(r)::text FROM sparkimpact.{function}(%s) r", path
+            )
     yield from db.column(
         """SELECT sparkimpact.report(run_id, format)
            FROM sparkimpact.runs, unnest('{markdown,json,html}'::text[]) AS format"""
@@ -151,7 +174,10 @@ def test_a_text_cut_within_a_secret_shows_none_of_it(module_db, server_dir, leng
     events = [
         {"Event": "SparkListenerEnvironmentUpdate", "Spark Properties": {}},
         {"Event": "SparkListenerApplicationStart", "App ID": "app", "App Name": ""},
-        {"Event": "SparkListenerStageCompleted", "Stage Info": {"Stage ID": 0, "Details": ""}},
+        {
+            "Event": "SparkListenerStageCompleted",
+            "Stage Info": {"Stage ID": 0, "Details": ""},
+        },
     ]
     (server_dir / "log").write_bytes(planted_log(events, secret, length))
     module_db.execute("SELECT sparkimpact.ingest(%s)", server_dir / "log")

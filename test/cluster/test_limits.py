@@ -17,7 +17,11 @@ NONE_SKIPPED = {"skipped_lines": 0, "task_count": 2}
 
 
 def with_query(**members):
-    return LOG + line(SQL + "ExecutionStart", {"executionId": 0} | members).encode() + b"\n"
+    return (
+        LOG
+        + line(SQL + "ExecutionStart", {"executionId": 0} | members).encode()
+        + b"\n"
+    )
 
 
 def with_nested_plan(depth):
@@ -44,9 +48,15 @@ def session(module_db):
     "setting, enough, too_little, log, message",
     [
         ("max_archive_layers", 2, 1, gzip.compress(gzip.compress(LOG)), "layer"),
-        ("max_archive_entries", 4, 3, zip_with_notes(3), "more than 3"),
+        ("max_archive_entries", 4, 3, zip_with_notes(3), "limit of 3 entries"),
         ("max_decoded_size", "2kB", "1kB", gzip.compress(LOG), "more than 1"),
-        ("max_memory", "20MB", "1MB", with_query(details="a" * 2**21), "1 MB of memory"),
+        (
+            "max_memory",
+            "20MB",
+            "1MB",
+            with_query(details="a" * 2**21),
+            "1 MB of memory",
+        ),
     ],
     ids=["layers", "entries", "size", "memory"],
 )

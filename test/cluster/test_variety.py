@@ -19,12 +19,21 @@ ANALYSIS = f"""
            (SELECT jsonb_agg(f) FROM sparkimpact.diagnose(log) f) AS findings
     FROM (SELECT %s::bytea) AS given (log)"""
 SUMMARY = "SELECT * FROM sparkimpact.log_summary(%s)"
-JUNK = [b"24/01/01 INFO Done", b"[1, 2]", b'"Event"', b'{"Event":"Spark', b"\0\xff", b"{}"]
+JUNK = [
+    b"24/01/01 INFO Done",
+    b"[1, 2]",
+    b'"Event"',
+    b'{"Event":"Spark',
+    b"\0\xff",
+    b"{}",
+]
 
 
 def zstd(content, *options):
     command = ["zstd", "-cq", *options]
-    return subprocess.run(command, input=content, capture_output=True, check=True).stdout
+    return subprocess.run(
+        command, input=content, capture_output=True, check=True
+    ).stdout
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +118,9 @@ def test_what_text_cannot_hold_is_replaced(db, clean, expected, odd):
 
     analysis = db.row(ANALYSIS, with_in_texts(odd))
     assert analysis == db.row(ANALYSIS, with_in_texts("\ufffd".encode()))
-    assert analysis["totals"] | {"app_name": ""} == expected["totals"] | {"app_name": ""}
+    assert analysis["totals"] | {"app_name": ""} == expected["totals"] | {
+        "app_name": ""
+    }
     db.execute("SELECT sparkimpact.ingest(%s)", with_in_texts(odd))
 
 
@@ -126,11 +137,15 @@ def test_each_attempt_in_a_zip_is_a_run(db, clean, expected):
     )
     keys = [finding["finding_key"] for finding in expected["findings"]]
     task_time_ms = expected["totals"]["task_time_ms"]
-    assert [tuple(run.values()) for run in runs] == [(n, task_time_ms, keys) for n in "12"]
+    assert [tuple(run.values()) for run in runs] == [
+        (n, task_time_ms, keys) for n in "12"
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["LATIN1", "SQL_ASCII", "EUC_JP"])
-def test_the_encoding_of_the_database_changes_no_finding(server, module_db, clean, encoding):
+def test_the_encoding_of_the_database_changes_no_finding(
+    server, module_db, clean, encoding
+):
     query = "SELECT finding_key, expected_saving_ms FROM sparkimpact.diagnose(%s)"
     log = clean.replace(b'"Stage Name":"', '"Stage Name":"é日🔥 '.encode())
     db = server.create_database(f"ENCODING '{encoding}' LOCALE 'C'")
@@ -141,7 +156,9 @@ def test_the_encoding_of_the_database_changes_no_finding(server, module_db, clea
     server.drop_database(db)
 
 
-@pytest.mark.parametrize("path", sorted(LOGS.glob("formats/*.*")), ids=lambda p: p.suffix)
+@pytest.mark.parametrize(
+    "path", sorted(LOGS.glob("formats/*.*")), ids=lambda p: p.suffix
+)
 def test_a_cut_keeps_whole_lines_or_says_so(module_db, path):
     content = path.read_bytes()
     counts = []

@@ -1,5 +1,6 @@
 /* Stands in for libFuzzer: runs a target once on each input of its corpus, as a unit test. */
 #include <glob.h>
+#include <stdio.h>
 
 #include "fuzz/fuzz.h"
 #include "support/unit.h"
