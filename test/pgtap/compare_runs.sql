@@ -63,6 +63,18 @@ SELECT throws_ok(format('SELECT compare(%L, %L)', :'b', md5('')), 'P0002',
                  format('run "%s" is not stored', md5('')::uuid));
 SELECT throws_ok(format('SELECT compare(NULL, %L)', :'b'), 'P0002', 'run "NULL" is not stored');
 
+CREATE TABLE lesser AS
+SELECT how, make_run(how, 0, '{"core_hours": 1}' || how::jsonb, stages => stages_of('a=5')) AS run, expected
+FROM (VALUES
+    ('{}', 'metric better, stage better, stage removed, finding resolved'),
+    ('{"wall_clock_ms": null}', 'metric unknown, stage unknown, stage unknown, finding unchecked'),
+    ('{"compacted": true}', 'metric unknown, stage unknown, stage unknown, finding unchecked'),
+    ('{"failed_jobs": 1}', 'metric unknown, stage unknown, stage unknown, finding unchecked'))
+    AS t (how, expected);
+SELECT is((SELECT string_agg(section || ' ' || change, ', ' ORDER BY position) FROM compare(:'b', run)
+           WHERE subject IN ('core_hours', 'spill') OR section = 'stage'), expected, 'less work in ' || how)
+FROM lesser;
+
 CREATE FUNCTION checked(run uuid, budgets jsonb, baseline uuid DEFAULT NULL) RETURNS text LANGUAGE sql
 RETURN (SELECT string_agg(concat_ws(' ', status, rounded(observed)), ', ') FROM check_budgets(run, budgets, baseline));
 

@@ -1,7 +1,7 @@
 -- requires: types/compare/difference functions/compare/stored_run functions/compare/verdict
 -- requires: functions/compare/run_metrics functions/compare/stage_changes
 -- requires: functions/compare/stage_change_text functions/compare/finding_changes
--- requires: functions/compare/setting_changes functions/compare/caveats
+-- requires: functions/compare/setting_changes functions/compare/caveats functions/compare/fell_short
 CREATE FUNCTION sparkimpact.compare(baseline uuid, candidate uuid)
 RETURNS SETOF sparkimpact.difference
 LANGUAGE plpgsql STABLE ROWS 100
@@ -11,6 +11,10 @@ AS $$
 DECLARE
     b CONSTANT sparkimpact.runs := sparkimpact.stored_run(baseline);
     c CONSTANT sparkimpact.runs := sparkimpact.stored_run(candidate);
+    -- The changes that a missing part of either run would explain.
+    doubtful CONSTANT text[] :=
+        CASE WHEN sparkimpact.fell_short(b, c) THEN ARRAY['higher', 'added', 'replanned'] END
+        || CASE WHEN sparkimpact.fell_short(c, b) THEN ARRAY['lower', 'removed', 'replanned'] END;
 BEGIN
     RETURN QUERY
     WITH stages AS MATERIALIZED (
@@ -31,7 +35,8 @@ BEGIN
         FROM sparkimpact.verdict(b, c) AS v
         UNION ALL
         SELECT 2, old.ordinality, 'metric', old.metric,
-               CASE WHEN old.is_cost AND moved = 'higher' THEN 'worse'
+               CASE WHEN moved = ANY (doubtful) AND old.metric <> 'wall_clock_ms' THEN 'unknown'
+                    WHEN old.is_cost AND moved = 'higher' THEN 'worse'
                     WHEN old.is_cost AND moved = 'lower' THEN 'better'
                     ELSE coalesce(moved, 'unknown') END,
                old.figure, new.figure, NULL, old.unit, NULL, NULL, NULL, NULL,
@@ -47,16 +52,18 @@ BEGIN
                                                       / nullif(greatest(b.total_slots, c.total_slots), 0))
                                 DESC NULLS LAST, s.ordinality),
                'stage', coalesce((s.before).label, (s.after).label),
-               CASE WHEN s.match IN ('replanned', 'added', 'removed') THEN s.match
-                    ELSE CASE sparkimpact.movement((s.before).active_ms, (s.after).active_ms)
-                         WHEN 'higher' THEN 'worse' WHEN 'lower' THEN 'better' WHEN 'same' THEN 'same'
-                         ELSE 'unknown' END END,
+               CASE WHEN moved = ANY (doubtful) THEN 'unknown'
+                    WHEN moved = 'higher' THEN 'worse'
+                    WHEN moved = 'lower' THEN 'better'
+                    ELSE coalesce(moved, 'unknown') END,
                (s.before).active_ms, (s.after).active_ms, s.delta_ms, 'ms',
                (s.before).label, (s.after).label, (s.before).stage_ids, (s.after).stage_ids,
                nullif(concat_ws(', ', sparkimpact.stage_change_text(s.before, s.after),
                                 CASE WHEN NOT ((s.before).on_critical_path OR (s.after).on_critical_path)
                                      THEN 'off the critical path' END), '')
-        FROM stages AS s
+        FROM stages AS s,
+             coalesce(CASE WHEN s.match IN ('replanned', 'added', 'removed') THEN s.match END,
+                      sparkimpact.movement((s.before).active_ms, (s.after).active_ms)) AS moved
         UNION ALL
         SELECT 4, f.ordinality, 'finding', coalesce((f.after).type, (f.before).type), f.change,
                (f.before).expected_saving_ms, (f.after).expected_saving_ms, NULL, 'ms',

@@ -1,5 +1,5 @@
 -- requires: functions/compare/run_findings functions/compare/pair_stages
--- requires: functions/compare/severity_level functions/compare/stored_run
+-- requires: functions/compare/severity_level functions/compare/stored_run functions/compare/fell_short
 CREATE FUNCTION sparkimpact.finding_changes(baseline uuid, candidate uuid)
 RETURNS TABLE (change text, before sparkimpact.findings, after sparkimpact.findings)
 LANGUAGE plpgsql STABLE ROWS 10
@@ -7,6 +7,9 @@ SET search_path = pg_catalog, pg_temp
 SET enable_nestloop = off -- the planner cannot know how many rows a function returns
 SET jit = off
 AS $$
+DECLARE
+    later CONSTANT sparkimpact.runs := sparkimpact.stored_run(candidate);
+    partial CONSTANT boolean := sparkimpact.fell_short(later, sparkimpact.stored_run(baseline));
 BEGIN
     RETURN QUERY
     WITH keyed AS (
@@ -45,8 +48,7 @@ BEGIN
         SELECT CASE WHEN c.level > b.level THEN 'escalated'
                     WHEN c.level < b.level THEN 'eased'
                     WHEN b.level IS NULL THEN 'introduced'
-                    WHEN (sparkimpact.stored_run(candidate)).checks_not_run ? (b.finding).type
-                        THEN 'unchecked'
+                    WHEN partial OR later.checks_not_run ? (b.finding).type THEN 'unchecked'
                     ELSE 'resolved' END AS change,
                b.finding AS before, c.finding AS after
         FROM (SELECT * FROM lined_up AS l WHERE NOT l.is_candidate) AS b
