@@ -27,6 +27,7 @@ FROM (VALUES
     ('close 2026-03', 'close'),
     ('train 4f9c2ab', 'train'),
     ('copy application_1700000000000_0042', 'copy'),
+    ('load dt=2026-03-31/hr=05', 'load dt/hr'),
     ('2026-03-31', '')
 ) AS cases (name, expected);
 

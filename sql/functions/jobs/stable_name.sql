@@ -36,7 +36,7 @@ BEGIN
         '(?<![0-9])(?:' || year || '[-_/](?:' || month || '|w[0-5][0-9])'
             || '|[0-2][0-9](?::[0-5][0-9]){1,2})(?![0-9])',
         '[0-9]{6,}(?:\.[0-9]+)?',
-        '(?<=(?<![a-z])(?:run|attempt|try|retry))[-_ #=]+[0-9]+(?![a-z0-9])']
+        '(?<=(?<![a-z])(?:run|attempt|try|retry|hr|hour))[-_ #=]+[0-9]+(?![a-z0-9])']
     LOOP
         rest := regexp_replace(rest, changing, gap, 'gi');
     END LOOP;
