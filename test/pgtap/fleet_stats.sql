@@ -32,6 +32,9 @@ SELECT results_eq(
       SELECT core_hours::int, core_hours_coverage_pct::int, lower_bound FROM job_stats WHERE job = 'patchy'$$,
     'VALUES (30, 60, false), (30, 50, true)', 'under 60% of runs, a total is a lower bound');
 
+SELECT make_run('killed', 0, '{"wall_clock_ms": null}');
+SELECT ok(lower_bound, 'and so is that of logs that stop early') FROM job_stats(job => 'killed');
+
 SELECT make_run('spot', n, '{"given_labels": {"market": "spot", "zone": "a"}}') FROM generate_series(0, 3) AS n;
 CREATE FUNCTION costs(of_job text) RETURNS float8[] LANGUAGE sql
 RETURN ARRAY(SELECT cost FROM run_costs WHERE job = of_job ORDER BY start_time LIMIT 4);
@@ -59,6 +62,8 @@ SELECT is_empty(
 SELECT results_eq(
     $$SELECT average::int, coverage_pct::int, lower_bound FROM trend('core_hours', NULL, NULL, 'patchy', 1)$$,
     'VALUES (10, 50, true)', 'an unknown figure is not a zero');
+SELECT results_eq($$SELECT average::int, total FROM trend('idle_pct', NULL, NULL, 'daily', 1)$$,
+                  'VALUES (50, NULL::float8)', 'percentages do not add up');
 SELECT is(sum(total), 14::float8, 'any number of the table runs is a metric')
 FROM trend('event_count', day(1), day(3), 'daily');
 SELECT is(sum(failures), 8::numeric, 'the view counts by day') FROM trend;

@@ -15,6 +15,7 @@ AS $$
 DECLARE
     expression CONSTANT text := sparkimpact.metric_expression(metric);
     narrow_runs CONSTANT text := sparkimpact.narrowed('run_costs');
+    adds_up CONSTANT boolean := metric !~ '_(pct|share|skew)$';
     first_run timestamptz;
     last_run timestamptz;
     least_seconds numeric;
@@ -35,14 +36,15 @@ BEGIN
     WHERE seconds > least_seconds;
 
     RETURN QUERY EXECUTE format(
-        'SELECT bucket, runs, total / nullif(known, 0), peak, total, sparkimpact.percent(known, runs),
+        'SELECT bucket, runs, total / nullif(known, 0), peak, CASE WHEN $6 THEN total END,
+                sparkimpact.percent(known, runs),
                 sparkimpact.is_lower_bound(sparkimpact.percent(known, runs))
          FROM (SELECT date_bin($4, c.start_time, $5) AS bucket, count(*) AS runs,
                       count(%2$s) AS known, max(%2$s::float8) AS peak, sum(%2$s::float8) AS total
                FROM (%1$s) AS c LEFT JOIN sparkimpact.runs AS r ON r.run_id = c.run_id
                GROUP BY 1) AS buckets
          ORDER BY bucket', narrow_runs, expression)
-    USING since, until, job, width, first_run;
+    USING since, until, job, width, first_run, adds_up;
 END
 $$;
 

@@ -16,8 +16,9 @@ SELECT j.job, j.runs, j.failures,
        sparkimpact.percent(j.sized_runs, j.runs) AS core_hours_coverage_pct,
        sparkimpact.percent(j.priced_runs, j.runs) AS cost_coverage_pct,
        sparkimpact.percent(j.replayed_runs, j.runs) AS saving_coverage_pct,
-       sparkimpact.is_lower_bound(sparkimpact.percent(least(j.sized_runs, j.replayed_runs), j.runs),
-                                  sparkimpact.percent(j.priced_runs, j.runs)) AS lower_bound
+       sparkimpact.is_lower_bound(
+           sparkimpact.percent(least(j.timed_runs, j.sized_runs, j.replayed_runs), j.runs),
+           sparkimpact.percent(j.priced_runs, j.runs)) AS lower_bound
 FROM (
     SELECT r.job, count(*) AS runs, count(*) FILTER (WHERE r.failed) AS failures,
            min(r.start_time) AS first_run, max(r.start_time) AS last_run,
@@ -80,4 +81,4 @@ COMMENT ON COLUMN sparkimpact.job_stats.cost_coverage_pct IS
 COMMENT ON COLUMN sparkimpact.job_stats.saving_coverage_pct IS
     'The share of runs whose recoverable time is known, in percent.';
 COMMENT ON COLUMN sparkimpact.job_stats.lower_bound IS
-    'Whether a total rests on under 60% of the runs, and so reads as "at least".';
+    'Whether a total rests on under 60% of the runs, or under 60% have a whole log, and so reads as "at least".';
