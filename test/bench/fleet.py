@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 
+from grafana import every_query
 from harness import ROOT, Database
 from measure import Bench, best, query
 
 MONTH = "now() - interval '30 days', NULL"
+SLOWEST_PANELS = 5
 JOB = "'job-0042'"
 
 # Each query, with the milliseconds that it may take.
 QUERIES = {
     f"job_stats({MONTH})": 250,
     f"top_fixes({MONTH})": 250,
+    f"top_fixes({MONTH}, max_rows => 100)": 250,
     f"trend('core_hours', {MONTH})": 250,
     f"owner_costs({MONTH})": 250,
     f"hotspots({MONTH})": 250,
@@ -34,6 +37,13 @@ def time_queries(bench: Bench, db: Database) -> None:
         # Counting whole rows keeps the server from leaving out any column.
         (ms,) = best(query(db, f"SELECT count(t.*) FROM {source} AS t"), rounds=5)
         bench.report(source.replace(MONTH, "30 days"), ms, "ms", at_most=limit)
+
+    panels = dict(every_query(db, job="job-0000"))
+    times = best(*(query(db, sql) for sql in panels.values()), rounds=3)
+    for ms, name in sorted(zip(times, panels), reverse=True)[:SLOWEST_PANELS]:
+        bench.report(
+            name, ms, "ms", f"one of the slowest of {len(panels)} Grafana queries", 250
+        )
 
 
 def fleet(bench: Bench) -> None:

@@ -15,7 +15,7 @@ INGEST = "SELECT sparkimpact.ingest(%s)"
 LOAD = "CALL sparkimpact.ingest_directory(%s, workers => %s)"
 
 EMPTY_TABLES = """
-    SELECT 'TRUNCATE ' || string_agg(format('sparkimpact.%I', tablename), ', ')
+    SELECT string_agg(format('DELETE FROM sparkimpact.%I', tablename), '; ')
     FROM pg_tables WHERE schemaname = 'sparkimpact'"""
 
 TABLES = """
@@ -37,7 +37,10 @@ SHARED_BYTES = """
 
 def _from_empty(db: Database, load: Timer) -> Timer:
     def timed() -> float:
-        db.execute(db.value(EMPTY_TABLES))
+        db.execute(
+            db.value(EMPTY_TABLES)
+        )  # TRUNCATE would have each query planned anew.
+        db.execute("VACUUM")
         return load()
 
     return timed
