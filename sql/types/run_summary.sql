@@ -138,7 +138,8 @@ COMMENT ON COLUMN sparkimpact.run_summary.failed_stage_attempts IS
     'Number of stage attempts that failed.';
 COMMENT ON COLUMN sparkimpact.run_summary.retried_stages IS
     'Number of stage ids submitted more than once.';
-COMMENT ON COLUMN sparkimpact.run_summary.failed_jobs IS 'Number of Spark jobs that failed.';
+COMMENT ON COLUMN sparkimpact.run_summary.failed_jobs IS
+    'Number of Spark jobs that failed. One that was cancelled has not.';
 COMMENT ON COLUMN sparkimpact.run_summary.total_jobs IS 'Number of Spark jobs that ended.';
 COMMENT ON COLUMN sparkimpact.run_summary.max_skew IS
     'The largest skew of a stage, as a ratio to its median task duration.';

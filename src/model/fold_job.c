@@ -78,6 +78,21 @@ fold_job_start(Fold *fold, const JobEvent *event)
 	return true;
 }
 
+/*
+ * Spark logs as failed the jobs that adaptive execution, a user or a stopping stream cancels. One
+ * that the end of the whole context cut off did fail.
+ */
+static bool
+tells_of_cancelling(const char *message)
+{
+	const char *number = str_find(str_of(message), "Job ");
+
+	if (!number || text_contains(message, "SparkContext was shut down"))
+		return false;
+	number += strlen("Job ");
+	return text_starts_with(number + strspn(number, "0123456789"), " cancelled");
+}
+
 bool
 fold_job_end(Fold *fold, const JobEvent *event)
 {
@@ -89,8 +104,11 @@ fold_job_end(Fold *fold, const JobEvent *event)
 	if (job->result != JOB_UNFINISHED)
 		return true;
 	job->completed_at = fold_time(fold, event->time);
-	job->result = str_is(event->result.raw, "JobSucceeded") ? JOB_SUCCEEDED : JOB_FAILED;
 	job->exception_message = fold_text(fold, event->exception_message, MESSAGE_LENGTH);
+	if (str_is(event->result.raw, "JobSucceeded"))
+		job->result = JOB_SUCCEEDED;
+	else
+		job->result = tells_of_cancelling(job->exception_message) ? JOB_CANCELLED : JOB_FAILED;
 	vec_foreach (stage_id, &job->stage_ids)
 	{
 		LogicalStage *logical = fold_logical_stage(fold, *stage_id);

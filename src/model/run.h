@@ -14,6 +14,7 @@ typedef enum JobResult
 {
 	JOB_UNFINISHED,
 	JOB_SUCCEEDED,
+	JOB_CANCELLED,
 	JOB_FAILED
 } JobResult;
 

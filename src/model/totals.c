@@ -36,6 +36,7 @@ add_up_work(const Run *run, Totals *totals)
 	{
 		totals->total_jobs += (*job)->result != JOB_UNFINISHED;
 		totals->failed_jobs += (*job)->result == JOB_FAILED;
+		totals->cancelled_jobs += (*job)->result == JOB_CANCELLED;
 	}
 }
 

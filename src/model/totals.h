@@ -22,6 +22,7 @@ typedef struct Totals
 	int64_t failed_stage_attempts;
 	int64_t retried_stages;
 	int64_t failed_jobs;
+	int64_t cancelled_jobs;
 	int64_t total_jobs; /* that have a result */
 	double max_skew;
 	double python_share;

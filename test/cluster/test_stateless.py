@@ -138,6 +138,20 @@ def test_what_was_not_logged_is_null(module_db):
     assert (stage["duration_ms"], stage["input_bytes"]) == (1000, None)
 
 
+@pytest.mark.parametrize(
+    "message, failures",
+    [("Job 0 cancelled The stage is no longer needed", 0), ("Job aborted", 1)],
+)
+def test_a_cancelled_job_does_not_fail_its_run(db, message, failures):
+    events = small_log()
+    events[-2]["Job Result"] = {
+        "Result": "JobFailed",
+        "Exception": {"Message": message},
+    }
+    db.execute("SELECT sparkimpact.ingest(%s)", as_bytes(events))
+    assert db.value("SELECT failures FROM sparkimpact.job_stats") == failures
+
+
 @pytest.mark.parametrize("wild", [2**31, 2**53, 2**63 - 1, -(2**63), 1e300])
 def test_wild_numbers_raise_nothing(db, wild):
     log = as_bytes(small_log())

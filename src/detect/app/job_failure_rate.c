@@ -24,22 +24,6 @@ typedef struct FailedJobs
 	double duration_ms;
 } FailedJobs;
 
-/*
- * Spark logs as failed the jobs that adaptive execution, a user or a stopping stream cancels. One
- * that the end of the whole context cut off did fail.
- */
-static bool
-was_cancelled(const Job *job)
-{
-	Str words = str_of(job->exception_message);
-	const char *number = str_find(words, "Job ");
-
-	if (!number || text_contains(job->exception_message, "SparkContext was shut down"))
-		return false;
-	number += strlen("Job ");
-	return text_starts_with(number + strspn(number, "0123456789"), " cancelled");
-}
-
 static FailedJobs
 failed_jobs_of(const Run *run)
 {
@@ -51,7 +35,7 @@ failed_jobs_of(const Run *run)
 		double duration_ms = as_double(job->completed_at) - as_double(job->submitted_at);
 
 		host_check_interrupts();
-		if (job->result != JOB_FAILED || was_cancelled(job))
+		if (job->result != JOB_FAILED)
 			continue;
 		if (failed.count++ == 0)
 			failed.first = job;
@@ -70,7 +54,7 @@ add_evidence(const Totals *totals, Finding *finding, const FailedJobs *failed, d
 	double task_rate = ratio((double) totals->failed_tasks, (double) totals->task_count);
 
 	evidence_integer(finding->evidence, "failed_jobs", failed->count);
-	evidence_integer(finding->evidence, "cancelled_jobs", totals->failed_jobs - failed->count);
+	evidence_integer(finding->evidence, "cancelled_jobs", totals->cancelled_jobs);
 	evidence_integer(finding->evidence, "total_jobs", totals->total_jobs);
 	evidence_integer(finding->evidence, "failed_tasks", totals->failed_tasks);
 	evidence_integer(finding->evidence, "total_tasks", totals->task_count);

@@ -64,8 +64,7 @@ query_error(const Execution *execution)
 	{
 		const Job *job = (*stage)->job;
 
-		/* Adaptive execution cancels the jobs that it no longer needs. */
-		if (job && job->result == JOB_FAILED && !text_contains(job->exception_message, "cancelled"))
+		if (job && job->result == JOB_FAILED)
 			return job->exception_message;
 	}
 	return NULL;
