@@ -64,7 +64,8 @@ query_error(const Execution *execution)
 	{
 		const Job *job = (*stage)->job;
 
-		if (job && job->result == JOB_FAILED)
+		/* One that the context's shutdown cancelled does not say what went wrong. */
+		if (job && job->result == JOB_FAILED && !text_contains(job->exception_message, "cancelled"))
 			return job->exception_message;
 	}
 	return NULL;
