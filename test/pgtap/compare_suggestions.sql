@@ -63,4 +63,10 @@ SELECT results_eq(
               'Memory use in 10 of 10 recent runs. The highest heap peak was 10.0 GiB.',
               '--conf spark.executor.memory=13312m')$$);
 
+SELECT make_run(severity, n, :'conf',
+                jsonb_set(asks('gc', 'increase', 'executor.memory'), '{0, severity}', to_jsonb(severity)))
+FROM unnest('{info, warning}'::text[]) AS severity, generate_series(1, 3) AS n;
+SELECT is(ARRAY[suggested('info'), suggested('warning')], ARRAY[NULL, 'executor.memory=24576m by 3'],
+          'a little garbage collection is no reason for half as much memory again');
+
 SELECT * FROM finish();

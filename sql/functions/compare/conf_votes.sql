@@ -27,9 +27,11 @@ BEGIN
                                       run.settings ->> 'spark.executor.memory') AS heap (size)
         -- Dynamic allocation needs support from the cluster, which no log shows.
         WHERE s.kind = 'conf' AND s.key <> 'spark.dynamicAllocation.enabled'
-          -- More heap will not cure the garbage collection of one that is mostly empty.
-          AND (f.type = 'gc' AND s.key = 'spark.executor.memory'
-               AND run.heap_peak_bytes < heap.size / 2) IS NOT TRUE)
+          -- More heap is not worth paying for garbage collection that hardly delays the run, and
+          -- will not cure that of a heap that is mostly empty.
+          AND (f.type = 'gc' AND (f.severity = 'info' OR s.key = 'spark.executor.memory'
+                                                         AND run.heap_peak_bytes < heap.size / 2))
+              IS NOT TRUE)
     SELECT DISTINCT ON (s.key) s.key, s.direction, s.value, s.problem, s.rank
     FROM (SELECT *, first_value(a.direction) OVER (PARTITION BY a.key ORDER BY a.rank) AS best
           FROM steps AS a) AS s
