@@ -45,7 +45,7 @@ BEGIN
                (stored.thresholds, stored.analysis_version, stored.given_job, stored.given_labels)
     THEN
         outcome := 'replaced';
-        run.stages_pruned := stored.stages_pruned AND run.event_count = stored.event_count;
+        run.stages_pruned := CASE WHEN run.event_count = stored.event_count THEN stored.stages_pruned END;
         PERFORM sparkimpact.delete_runs(ARRAY[id]);
         INSERT INTO sparkimpact.runs SELECT (run).*;
     ELSE
