@@ -1,4 +1,4 @@
--- requires: functions/jobs/identify_run functions/jobs/rename_run
+-- requires: functions/jobs/identify_run functions/jobs/rename_run functions/lock_many_runs
 CREATE PROCEDURE sparkimpact.apply_job_rules(
     since timestamptz DEFAULT NULL, INOUT changed_runs bigint DEFAULT NULL)
 LANGUAGE plpgsql SECURITY DEFINER
@@ -8,6 +8,7 @@ DECLARE
     id uuid;
     run sparkimpact.runs;
 BEGIN
+    PERFORM sparkimpact.lock_many_runs();
     changed_runs := 0;
     FOR id IN
         SELECT r.run_id

@@ -5,6 +5,7 @@
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -76,6 +77,14 @@ was_pruned(const pg_uuid_t *run_id, const Run *run)
 							.value);
 }
 
+static void
+lock_many_runs(void)
+{
+	static Statement statement = {"SELECT sparkimpact.lock_many_runs()"};
+
+	statement_row(&statement, NULL, 0);
+}
+
 static RunRows
 build_rows(const Diagnosis *diagnosis, Storing storing)
 {
@@ -139,6 +148,8 @@ ingest_log(Call *call, size_t index, const Tuning *tuning, const IngestOptions *
 	MemoryContextSwitchTo(rows_context);
 	rows = build_rows(diagnose_run(run, tuning), storing);
 	arena_destroy(arena);
+	if (options->one_of_many)
+		lock_many_runs();
 	store_rows(call, &rows, result);
 	MemoryContextSwitchTo(call->context);
 	MemoryContextDelete(rows_context);
@@ -183,6 +194,22 @@ ingest_checked_labels(Jsonb *labels)
 	return labels;
 }
 
+static bool
+comes_from_a_row(Node *node, void *context)
+{
+	if (!node)
+		return false;
+	if (IsA(node, Var) || (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXEC))
+		return true;
+	return expression_tree_walker(node, comes_from_a_row, context);
+}
+
+static bool
+may_store_many(const Call *call, FunctionCallInfo fcinfo)
+{
+	return input_log_count(call->input) > 1 || comes_from_a_row(fcinfo->flinfo->fn_expr, NULL);
+}
+
 Datum
 sparkimpact_ingest(PG_FUNCTION_ARGS)
 {
@@ -200,7 +227,8 @@ sparkimpact_ingest(PG_FUNCTION_ARGS)
 
 	call = call_begin();
 	call_open_log(call, PG_GETARG_DATUM(0), get_fn_expr_argtype(fcinfo->flinfo, 0));
-	results = ingest_input(call, &(IngestOptions){job, labels, site_thresholds()});
+	results = ingest_input(call, &(IngestOptions){job, labels, site_thresholds(),
+												  .one_of_many = may_store_many(call, fcinfo)});
 	foreach (cell, results)
 	{
 		row_begin(writer);

@@ -1,12 +1,11 @@
--- requires: tables/pruned_runs functions/delete_runs
+-- requires: tables/pruned_runs functions/delete_runs functions/lock_many_runs
 CREATE FUNCTION sparkimpact.prune_batch(run_ids uuid[], stages_only boolean)
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    -- Two prunes could lock the same runs in different orders.
-    PERFORM pg_advisory_xact_lock('sparkimpact.pruned_runs'::regclass::integer, 0);
+    PERFORM sparkimpact.lock_many_runs();
 
     IF stages_only THEN
         UPDATE sparkimpact.runs AS r SET stages_pruned = true WHERE r.run_id = ANY (run_ids);
