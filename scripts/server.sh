@@ -14,6 +14,7 @@ usage: $0 [-n NAME] COMMAND      (NAME is "dev" unless given)
   start [SETTING=VALUE...]    create the server if need be, and start it
   restart [SETTING=VALUE...]  restart it, keeping its data
   reload                      restart it on the current build, with an empty database
+  upgrade                     move its data to a new cluster with pg_upgrade
   stop                        stop it and delete it
   psql [ARGUMENT...]          open psql on its database "sparkimpact"
   exec COMMAND...             run a command with PGHOST and the like pointing at it
@@ -56,6 +57,11 @@ as_owner() {
 
 pg_ctl() {
 	as_owner "$bindir/pg_ctl" --pgdata "$dir/data" --silent "$@"
+}
+
+initdb() {
+	as_owner "$bindir/initdb" --pgdata "$dir/data" --username postgres --auth trust \
+		--encoding UTF8 --no-locale --no-sync >/dev/null
 }
 
 exists() {
@@ -129,8 +135,7 @@ create() {
 
 	link_installation
 	install_extension
-	as_owner "$bindir/initdb" --pgdata "$dir/data" --username postgres --auth trust \
-		--encoding UTF8 --no-locale --no-sync >/dev/null
+	initdb
 	configure listen_addresses= port=5432 "unix_socket_directories=$dir/socket" fsync=off \
 		timezone=UTC "test.logs=$(share "$top/test/logs")" "test.shared_logs=$(share_shared_logs)"
 	(($(pg_major) < 18)) || configure \
@@ -181,6 +186,24 @@ reload() {
 	fi
 }
 
+upgrade() {
+	local own=$dir/install$bindir
+	halt fast
+	mv "$dir/data" "$dir/data.old"
+	install -d -m 700 ${owner:+-o "$owner"} "$dir/data"
+	initdb
+	cp "$dir/data.old/postgresql.conf" "$dir/data/"
+
+	# pg_ctl starts the server that lies beside it, so it cannot be a link.
+	cp "$bindir/pg_ctl" "$own/"
+	find "$bindir/" -mindepth 1 ! -name postgres ! -name pg_ctl -exec ln -sf -t "$own" {} +
+	as_owner env -C "$dir/socket" "$bindir/pg_upgrade" --username postgres --no-sync \
+		--old-bindir "$own" --new-bindir "$own" \
+		--old-datadir "$dir/data.old" --new-datadir "$dir/data"
+	rm -rf "$dir/data.old"
+	launch
+}
+
 stop() {
 	halt immediate
 	[[ $dir != /tmp/sparkimpact.* || ! -d $dir ]] || { chmod -R u+rwX "$dir" && rm -rf "$dir"; }
@@ -191,7 +214,7 @@ stop() {
 command=$1
 shift
 case $command in
-start | reload | stop) "$command" "$@" ;;
+start | reload | upgrade | stop) "$command" "$@" ;;
 restart)
 	halt fast
 	start "$@"

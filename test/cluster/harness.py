@@ -109,6 +109,10 @@ class Server:
         """Restart, keeping the data. Each setting is "name=value", and stays."""
         self._script("restart", *settings)
 
+    def upgrade(self) -> None:
+        """Move the data to a new cluster with pg_upgrade."""
+        self._script("upgrade")
+
     def kill(self) -> None:
         """SIGKILL every process of the server. start() then recovers it."""
         pid_file = self.directory / "data" / "postmaster.pid"
