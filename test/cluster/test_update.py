@@ -27,8 +27,8 @@ CATALOG = """
     )
     SELECT (name, obj_description(objid, classid::regclass::name))::text FROM members
     UNION ALL
-    SELECT (p.oid::regprocedure, proacl, CASE WHEN prokind <> 'a' THEN pg_get_functiondef(p.oid) END,
-            proparallel, a)::text
+    SELECT (p.oid::regprocedure, proacl, proparallel, a,
+            CASE WHEN prokind <> 'a' THEN pg_get_functiondef(p.oid) END)::text
     FROM pg_proc AS p LEFT JOIN pg_aggregate AS a ON a.aggfnoid = p.oid
     WHERE pronamespace = 'sparkimpact'::regnamespace
     UNION ALL

@@ -1,5 +1,6 @@
 """The watcher, on a server that preloads the library. Its intervals are in test_schedule.c."""
 
+import contextlib
 import os
 import shutil
 
@@ -90,6 +91,23 @@ def test_reads_with_the_rights_of_whoever_added_the_source(watched, server_dir):
     ):
         with pytest.raises(errors.InsufficientPrivilege):
             watched.execute(statement)
+
+
+def test_a_role_gains_nothing_by_its_own_settings(watched, server_dir):
+    write_log(server_dir / "app-1", 1)
+    role = "ambitious"
+    watched.execute(f"CREATE ROLE {role} LOGIN IN ROLE sparkimpact_loader")
+    loader = watched.connect(role)
+    for setting in ("role", "session_authorization"):
+        # Later minor releases take these, and refuse them only when the role logs in.
+        with contextlib.suppress(errors.InsufficientPrivilege):
+            loader.execute(f"ALTER ROLE {role} SET {setting} = postgres")
+    with pytest.raises(errors.InsufficientPrivilege):
+        loader.execute(f"ALTER ROLE {role} SET sparkimpact.log_directories = '/'")
+    add_source(loader, server_dir)
+
+    assert "permission denied" in wait_until(lambda: status(watched, "watcher_error"))
+    assert whole_runs(watched) == []
 
 
 def test_applies_retention_once_it_is_set(watched, server_dir):

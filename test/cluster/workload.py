@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from harness import ROOT, Database
 
@@ -84,13 +85,13 @@ def contents(db: Database) -> dict[str, list[str]]:
     return answers(db, [f"sparkimpact.{table}" for table in relations(db, "rp")])
 
 
-def run_rows(db: Database) -> dict[str, list[dict]]:
+def run_rows(db: Database) -> dict[str, list[dict[str, Any]]]:
     """The rows that describe runs, without what depends on when and from where they were loaded."""
     tables = "runs run_facts stages queries findings configurations call_stacks".split()
     query = "SELECT to_jsonb(t) - 'ingested_at' - 'source' FROM sparkimpact.{} AS t"
     return {t: sorted(db.column(query.format(t)), key=_order) for t in tables}
 
 
-def _order(row: dict) -> list[str]:
+def _order(row: dict[str, Any]) -> list[str]:
     key = "run_id stage_id stage_attempt execution_id rank conf_id stack_id".split()
     return [str(row.get(column)) for column in key]
