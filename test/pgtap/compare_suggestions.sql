@@ -35,6 +35,7 @@ SELECT make_run('peak', n, :'conf' || jsonb_build_object('heap_peak_bytes', roun
                 asks('spill', 'increase', 'sql.shuffle.partitions') || asks('gc', 'increase', 'executor.memory'),
                 '[{"shuffle_read_bytes": 1, "memory_bytes_spilled": 5368709120}]'),
        make_run('roomy', n, :'conf' || '{"heap_peak_bytes": 1000000000}'::jsonb, asks('gc', 'increase', 'executor.memory')),
+       make_run('slight', n, :'conf', jsonb_set(asks('gc', 'increase', 'executor.memory'), '{0, severity}', '"info"')),
        make_run('killed twice', n, :'conf' || only_if(n IN (6, 8), '{"failed_jobs": 1}'),
                 only_if(n IN (6, 8), asks('failures', 'increase', 'executor.memoryOverhead')))
 FROM generate_series(1, 10) AS n;
@@ -55,6 +56,7 @@ SELECT is(suggested(job), expected, what) FROM (VALUES
     ('unsized', 'sql.shuffle.partitions=48 by 10, executor.memory=24576m by 10',
      '5 GiB make 40 partitions, or three waves; memory grows by half'),
     ('roomy', NULL, 'but not if the heap is mostly empty'),
+    ('slight', NULL, 'or collecting hardly delays the run'),
     ('killed twice', 'executor.memoryOverhead=3328m by 2', 'twice the default overhead, a tenth of the heap'),
     ('no such job', NULL, 'an unknown job')) AS t (job, expected, what);
 SELECT results_eq(
@@ -62,11 +64,5 @@ SELECT results_eq(
     $$VALUES ('16g', 10,
               'Memory use in 10 of 10 recent runs. The highest heap peak was 10.0 GiB.',
               '--conf spark.executor.memory=13312m')$$);
-
-SELECT make_run(severity, n, :'conf',
-                jsonb_set(asks('gc', 'increase', 'executor.memory'), '{0, severity}', to_jsonb(severity)))
-FROM unnest('{info, warning}'::text[]) AS severity, generate_series(1, 3) AS n;
-SELECT is(ARRAY[suggested('info'), suggested('warning')], ARRAY[NULL, 'executor.memory=24576m by 3'],
-          'a little garbage collection is no reason for half as much memory again');
 
 SELECT * FROM finish();
