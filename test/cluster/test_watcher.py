@@ -3,6 +3,8 @@
 import contextlib
 import os
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import Server, wait_until
@@ -108,6 +110,20 @@ def test_a_role_gains_nothing_by_its_own_settings(watched, server_dir):
 
     assert "permission denied" in wait_until(lambda: status(watched, "watcher_error"))
     assert whole_runs(watched) == []
+
+
+def test_waits_while_a_dump_is_restored(watched, server_dir):
+    write_log(server_dir / "app-1", 1)
+    os.mkfifo(rows := server_dir / "_rows")
+    restorer = watched.connect()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(restorer.execute, "COPY sparkimpact.stages FROM %s", rows)
+        with rows.open("w"):
+            wait_until(lambda: watched.rows("SELECT pid FROM pg_stat_progress_copy"))
+            add_source(watched, server_dir)
+            time.sleep(1)
+            assert whole_runs(watched) == []
+    wait_until(lambda: whole_runs(watched) == [1])
 
 
 def test_applies_retention_once_it_is_set(watched, server_dir):

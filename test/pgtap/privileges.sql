@@ -38,14 +38,14 @@ SELECT set_eq($$
         ('sparkimpact_reader', '{attribute_stack, check_thresholds, cost_of, detector_catalog,
             find_shifts, pretty, stored_bytes, tally, watcher_state}'),
         ('sparkimpact_loader', '{diagnose, log_executors, log_queries, log_stages, log_summary,
-            log_tasks, what_if, ingest, ingest_directory, lock_many_runs,
-            begin_log, begin_pass, finish_pass,
-            record_log, was_pruned, announce_upload, begin_upload, finish_upload, upload_log}'),
+            log_tasks, what_if, ingest, ingest_directory, lock_many_runs, begin_log, begin_pass,
+            finish_pass, record_log, was_pruned, announce_upload, begin_upload, finish_upload,
+            upload_log}'),
         ('sparkimpact_admin', '{apply_job_rules, excess_runs, prune, prune_batch, prune_batches,
             prune_ingest_log, prune_runs, prune_shared_content}'),
-        ('owner', '{delete_runs, fail_pass, is_below, is_up_to_date, rename_run, share_savings,
-            shifts_add_run, shifts_final, stage_sites, store_run, summarize_run, tally_result,
-            tally_step}')) AS expected (role, names)$$,
+        ('owner', '{delete_runs, fail_pass, is_being_restored, is_below, is_up_to_date, rename_run,
+            share_savings, shifts_add_run, shifts_final, stage_sites, store_run, summarize_run,
+            tally_result, tally_step}')) AS expected (role, names)$$,
     'each routine is open to the role that it is meant for, and none to PUBLIC');
 
 SELECT set_eq(

@@ -21,7 +21,7 @@ typedef struct Source
 
 /* These need a transaction, a search_path of pg_catalog, and the rights of a superuser. */
 
-/* In the current memory context. */
+/* In the current memory context. There are none while a dump is being restored. */
 extern List *sources_read(void);
 
 /* Whether its latest pass found nothing to load, now or later. */
