@@ -24,6 +24,12 @@ SELECT results_eq(
       WHERE failures > 0 ORDER BY job$$,
     $$VALUES ('flaky', 3, 30, true), ('mended', 5, 50, false)$$, 'chronic is three of the last ten');
 
+SELECT make_run(name, n * days, '{"wall_clock_ms": null}')
+FROM (VALUES ('dying', 1), ('side by side', 0.01)) AS made (name, days), generate_series(0, 3) AS n;
+SELECT results_eq(
+    $$SELECT job, chronic_failure FROM job_stats WHERE job IN ('dying', 'side by side') ORDER BY job$$,
+    $$VALUES ('dying', true), ('side by side', false)$$, 'so are runs that never end, unless they may yet');
+
 SELECT make_run('patchy', n, CASE WHEN n > 2 THEN '{"core_hours": null, "idle_core_ms": null}'::jsonb ELSE '{}' END)
 FROM generate_series(0, 5) AS n;
 SELECT results_eq(

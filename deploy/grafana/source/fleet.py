@@ -76,7 +76,7 @@ regressions = Panel(
 scoreboard = Panel(
     "Scoreboard",
     "The 500 costliest jobs of the time range. A job keeps failing when three of its"
-    f" last ten runs failed. {f.LOWER_BOUND_NOTE}",
+    f" last ten runs failed or died. {f.LOWER_BOUND_NOTE}",
     [
         f.JOB,
         f.RUNS,

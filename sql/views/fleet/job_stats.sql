@@ -2,10 +2,11 @@
 CREATE VIEW sparkimpact.job_stats AS
 SELECT j.job, j.runs, j.failures,
        sparkimpact.percent(j.failures, j.runs) AS failure_pct,
-       j.failures >= 3 AND (
-           SELECT count(*) FILTER (WHERE recent.failed) >= 3
-           FROM (SELECT r.failed FROM ROWS FROM (unnest(j.starts), unnest(j.outcomes)) AS r (start, failed)
-                 ORDER BY r.start DESC, r.failed LIMIT 10) AS recent) AS chronic_failure,
+       -- A driver that is killed logs no end. It is dead once a run starts an hour after its last event.
+       j.failures + j.runs - j.timed_runs >= 3 AND (
+           SELECT count(*) FILTER (WHERE recent.stop < date_part('epoch', j.last_run) - 3600) >= 3
+           FROM (SELECT r.stop FROM ROWS FROM (unnest(j.starts), unnest(j.stops)) AS r (start, stop)
+                 ORDER BY r.start DESC, r.stop DESC LIMIT 10) AS recent) AS chronic_failure,
        j.first_run, j.last_run, j.avg_duration_ms,
        (SELECT percentile_cont(0.95) WITHIN GROUP (ORDER BY ms) FROM unnest(j.durations) AS ms)
            AS p95_duration_ms,
@@ -22,7 +23,10 @@ SELECT j.job, j.runs, j.failures,
 FROM (
     SELECT r.job, count(*) AS runs, count(*) FILTER (WHERE r.failed) AS failures,
            min(r.start_time) AS first_run, max(r.start_time) AS last_run,
-           array_agg(r.start_time) AS starts, array_agg(r.failed) AS outcomes,
+           array_agg(r.start_time) AS starts,
+           array_agg(CASE WHEN r.failed THEN '-Infinity'
+                          WHEN r.duration_ms IS NULL
+                          THEN date_part('epoch', r.start_time) + coalesce(r.run_ms, 0) / 1000 END) AS stops,
            array_agg(r.duration_ms::float8) AS durations,
            avg(r.duration_ms::float8) AS avg_duration_ms, max(r.duration_ms) AS peak_duration_ms,
            sum(r.task_time_ms::float8) AS task_time_ms,
@@ -49,7 +53,7 @@ COMMENT ON COLUMN sparkimpact.job_stats.failures IS
     'Number of runs in which a Spark job failed or the driver exited with an error.';
 COMMENT ON COLUMN sparkimpact.job_stats.failure_pct IS 'Their share of the runs, in percent.';
 COMMENT ON COLUMN sparkimpact.job_stats.chronic_failure IS
-    'Whether at least three of its last ten runs failed.';
+    'Whether at least three of its last ten runs failed, or died without logging their end.';
 COMMENT ON COLUMN sparkimpact.job_stats.first_run IS 'When its first run started.';
 COMMENT ON COLUMN sparkimpact.job_stats.last_run IS 'When its last run started.';
 COMMENT ON COLUMN sparkimpact.job_stats.avg_duration_ms IS

@@ -39,7 +39,7 @@ groups:
       - uid: sparkimpact-chronic-failure
         title: A Spark job keeps failing
         annotations:
-          summary: At least three of its last ten runs within two weeks failed.
+          summary: At least three of its last ten runs within two weeks failed or died.
           runbook_url: *job-dashboard
         labels: {severity: critical}
         condition: B
@@ -54,7 +54,7 @@ groups:
               refId: A
               format: table
               rawSql: >-
-                SELECT job, failures FROM sparkimpact.job_stats($__timeFrom(), $__timeTo())
+                SELECT job, runs FROM sparkimpact.job_stats($__timeFrom(), $__timeTo())
                 WHERE chronic_failure
           - *above-zero
 
