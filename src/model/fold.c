@@ -138,6 +138,7 @@ fold_lines(Fold *fold, LineReader *reader)
 	Run *run = fold->run;
 	EventDecoder *decoder = event_decoder_create(fold->arena, fold->limits->max_nesting);
 	int64_t broken_in_a_row = 0;
+	bool ends_in_fragment = false;
 	bool unterminated;
 	Str line;
 
@@ -148,18 +149,22 @@ fold_lines(Fold *fold, LineReader *reader)
 		host_check_interrupts();
 		arena_reset(fold->scratch);
 		event_decode(decoder, fold->scratch, line, &event);
+		ends_in_fragment = event.kind == EVENT_BROKEN && str_starts_with(line, "{");
 		if (fold_event(fold, &event))
 		{
 			run->event_count++;
 			broken_in_a_row = 0;
 			continue;
 		}
-		if (unterminated && event.kind == EVENT_BROKEN && str_starts_with(line, "{"))
+		if (unterminated && ends_in_fragment)
 			run->truncated = true;
 		else if (str_trim(line).length > 0)
 			run->skipped_lines++;
 		check_junk(run, ++broken_in_a_row);
 	}
+
+	/* An editor, or grep, ends even a line that was cut. */
+	run->truncated |= ends_in_fragment && !is_known(run->end_time);
 }
 
 static void

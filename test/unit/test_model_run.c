@@ -74,6 +74,11 @@ an_unfinished_log_closes_at_its_last_event(void **state)
 	assert_int_equal(run->app_duration_ms, UNKNOWN);
 	assert_int_equal(run->executors.items[0].alive_ms, 900);
 	assert_int_equal(run->stages.items[0]->status, STAGE_OPEN);
+
+	buffer_append_char(&log->text, '\n');
+	assert_true(made_run(log)->truncated);
+	made_end(log, 1000);
+	assert_false(made_run(log)->truncated);
 }
 
 static void
