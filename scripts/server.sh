@@ -107,6 +107,9 @@ link_installation() {
 install_extension() {
 	[[ ${SPARKIMPACT_STAGE:-} ]] || make -s -C "$top" stage >&2
 	cp -R --remove-destination "${SPARKIMPACT_STAGE:-$top/build/stage}/." "$dir/install/"
+	# pg_upgrade takes "$libdir" literally, and would not find a library on dynamic_library_path.
+	(($(pg_major) < 18)) || sed -i 's|[$]libdir/||' \
+		"$dir/install$("$PG_CONFIG" --sharedir)/extension/sparkimpact.control"
 	chmod -R a+rX "$dir/install"
 }
 
