@@ -6,7 +6,7 @@
 . "$(dirname "$0")/common.sh"
 cd "$top"
 
-LAYERS=(base input events model estimate detect history pg)
+LAYERS=(base input events model estimate detect history watch pg)
 
 format=
 if [[ ${1:-} == --format ]]; then

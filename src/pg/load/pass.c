@@ -4,9 +4,9 @@
 #include "miscadmin.h"
 
 #include "detect/diagnose.h"
-#include "input/schedule.h"
 #include "pg/ingest.h"
 #include "pg/statement.h"
+#include "watch/schedule.h"
 
 #define UNIX_EPOCH ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
 

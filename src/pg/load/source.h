@@ -8,7 +8,7 @@
 #include "utils/jsonb.h"
 #include "utils/uuid.h"
 
-#include "input/schedule.h"
+#include "watch/schedule.h"
 
 typedef struct Source
 {

@@ -3,9 +3,9 @@
 #define ESTIMATE_REPLAY_STATE_H
 
 #include "base/digest.h"
-#include "estimate/fix_apply.h"
 #include "estimate/replay.h"
-#include "estimate/replay_schedule.h"
+#include "estimate/replay/rework.h"
+#include "estimate/replay/schedule.h"
 
 /* The changes that a part was last played with, and what they saved. */
 typedef struct Trial

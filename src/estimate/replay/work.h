@@ -2,7 +2,7 @@
 #ifndef ESTIMATE_REPLAY_WORK_H
 #define ESTIMATE_REPLAY_WORK_H
 
-#include "estimate/replay_capacity.h"
+#include "estimate/replay/capacity.h"
 
 /* A task and its retries make one turn, since a retry waits for the attempt before it. */
 typedef struct Turn

@@ -1,5 +1,5 @@
 /* The same tasks on a cluster of another size: how long the run takes, and what it holds. */
-#include "estimate/replay_state.h"
+#include "estimate/replay/state.h"
 
 /* The slot time that a cluster with that peak would have held from "start" to "end". */
 static double

@@ -5,7 +5,7 @@
  * Executors come and go in answer to stages, so their timeline is not tied to the clock: whenever a
  * stage starts, the timeline is set to the moment at which that stage really started.
  */
-#include "estimate/replay_schedule.h"
+#include "estimate/replay/schedule.h"
 
 #include "base/agenda.h"
 #include "base/queue.h"

@@ -2,8 +2,8 @@
  * A saving is the difference between two replays, unchanged and fixed, so that the replay's own
  * error mostly cancels. Only the parts of the run that a fix touches are played again.
  */
-#include "estimate/replay_delays.h"
-#include "estimate/replay_state.h"
+#include "estimate/replay/delays.h"
+#include "estimate/replay/state.h"
 
 /* Beyond this error in the parts that a fix touches, the replay predicts nothing. */
 #define MAX_ERROR_SHARE 0.2

@@ -2,7 +2,7 @@
  * Works out what waited for what, by going through the starts and ends of jobs and stages in order
  * of time. A node can only wait for one that has already ended, so no log can make a cycle.
  */
-#include "estimate/replay_graph.h"
+#include "estimate/replay/graph.h"
 
 /* A job's end this much nearer than anything a new job is known to need is what set it off. */
 #define TRIGGER_FACTOR 10

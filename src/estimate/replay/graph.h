@@ -2,7 +2,7 @@
 #ifndef ESTIMATE_REPLAY_GRAPH_H
 #define ESTIMATE_REPLAY_GRAPH_H
 
-#include "estimate/replay_work.h"
+#include "estimate/replay/work.h"
 
 #define NO_NODE (-1)
 

@@ -1,5 +1,5 @@
 /* The watcher's intervals, and how they back off. */
-#include "input/schedule.h"
+#include "watch/schedule.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Turns the executors' comings and goings into a step function of slots. */
-#include "estimate/replay_capacity.h"
+#include "estimate/replay/capacity.h"
 
 #define BEFORE_ALL (ticks_of(-FARTHEST_MS) - 1)
 

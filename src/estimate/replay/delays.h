@@ -2,7 +2,7 @@
 #ifndef ESTIMATE_REPLAY_DELAYS_H
 #define ESTIMATE_REPLAY_DELAYS_H
 
-#include "estimate/replay_graph.h"
+#include "estimate/replay/graph.h"
 
 /* Sets each stage's lead_in and launch_delay. */
 extern void delays_measure(Arena *arena, const Graph *graph, const Capacity *capacity);

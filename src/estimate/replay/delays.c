@@ -4,7 +4,7 @@
  * That covers the driver's work per task and the wait for a local slot. It can be negative, because
  * Spark reuses a slot before it has read the result that ends the task.
  */
-#include "estimate/replay_delays.h"
+#include "estimate/replay/delays.h"
 
 #include "base/agenda.h"
 

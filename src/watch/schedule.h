@@ -1,6 +1,6 @@
 /* When the watcher looks at a directory, and at a log. Times are in ms, on the caller's clock. */
-#ifndef INPUT_SCHEDULE_H
-#define INPUT_SCHEDULE_H
+#ifndef WATCH_SCHEDULE_H
+#define WATCH_SCHEDULE_H
 
 #include <stdbool.h>
 #include <stdint.h>

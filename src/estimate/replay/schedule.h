@@ -2,7 +2,7 @@
 #ifndef ESTIMATE_REPLAY_SCHEDULE_H
 #define ESTIMATE_REPLAY_SCHEDULE_H
 
-#include "estimate/replay_graph.h"
+#include "estimate/replay/graph.h"
 
 typedef struct Scheduler Scheduler;
 

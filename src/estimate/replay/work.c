@@ -1,5 +1,5 @@
 /* Lines up a stage's attempts as turns on a slot. */
-#include "estimate/replay_work.h"
+#include "estimate/replay/work.h"
 
 #define LONGEST_TURN_MS ((double) ((1 << 30) - 1))
 

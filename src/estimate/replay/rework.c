@@ -3,7 +3,7 @@
  * known only for all of it, the tail is levelled, and what remains is divided anew. Each step sees
  * only what the earlier ones left, so no time is saved twice.
  */
-#include "estimate/fix_apply.h"
+#include "estimate/replay/rework.h"
 
 #include "estimate/costs.h"
 
