@@ -9,6 +9,9 @@
 /* Fewer like stages are as likely separate steps of a job, and are no trouble to read apart. */
 #define LEAST_PASSES 5
 
+/* Nobody reads more of one kind, and every finding costs memory in all that shows it. */
+#define MOST_PER_RULE 100
+
 /* Items with equal keys, in a sorted vector, from the one at "start" on. */
 static size_t
 count_alike(const KeyedVec *order, size_t start)
@@ -82,12 +85,14 @@ fold(const Run *run, const Estimator *estimator, const FindingList *findings, co
 	IntVec stage_ids = {0};
 	StageList stages = {0};
 	FixList fixes = {0};
+	int64_t occurrences = 0;
 
 	for (size_t i = 0; i < count; i++)
 	{
 		Finding *finding = findings->items[passes[i].value];
 
 		estimates[i] = finding->estimate;
+		occurrences += finding->occurrences;
 		vec_foreach (stage_id, &finding->stage_ids)
 			vec_push(arena, &stage_ids, *stage_id);
 		vec_foreach (fix, &finding->fixes)
@@ -101,40 +106,98 @@ fold(const Run *run, const Estimator *estimator, const FindingList *findings, co
 	worst->stage_ids = stage_ids;
 	worst->fixes = fixes;
 	worst->estimate = estimate_combine(estimator, estimates, count, &stages);
-	worst->occurrences = (int64_t) count;
-	evidence_integer(worst->evidence, "occurrences", worst->occurrences);
-	advise(
-		worst,
-		"This occurs %s in the run: the figures above are of the worst, the estimate is for all.",
-		format_count(arena, (double) count, "time"));
+	worst->occurrences = occurrences;
 	return worst;
 }
 
-void
-loops_fold(const Run *run, const Estimator *estimator, FindingList *findings)
+/* Folds the findings that have equal keys in "order", which gives their positions. */
+static void
+fold_alike(const Run *run, const Estimator *estimator, FindingList *findings, KeyedVec *order)
 {
 	FindingList folded = {0};
-	KeyedVec order = {0};
 
-	for (size_t i = 0; i < findings->count; i++)
-		vec_push(
-			run->arena, &order,
-			(Keyed){place_key(findings->items[i]->key, findings->items[i]->stage), (int64_t) i});
-	sort_keyed(run->arena, order.items, order.count);
-
-	for (size_t start = 0, passes; start < order.count; start += passes)
+	sort_keyed(run->arena, order->items, order->count);
+	for (size_t start = 0, passes; start < order->count; start += passes)
 	{
 		host_check_interrupts();
-		if ((passes = count_alike(&order, start)) < LEAST_PASSES)
+		if ((passes = count_alike(order, start)) < LEAST_PASSES)
 			continue;
-		Finding *worst = fold(run, estimator, findings, &order.items[start], passes);
+		Finding *worst = fold(run, estimator, findings, &order->items[start], passes);
 
 		for (size_t i = start; i < start + passes; i++)
-			if (findings->items[order.items[i].value] != worst)
-				findings->items[order.items[i].value] = NULL;
+			if (findings->items[order->items[i].value] != worst)
+				findings->items[order->items[i].value] = NULL;
 	}
 	vec_foreach (finding, findings)
 		if (*finding)
 			vec_push(run->arena, &folded, *finding);
 	*findings = folded;
+}
+
+static KeyedVec
+by_place(Arena *arena, const FindingList *findings)
+{
+	KeyedVec order = {0};
+
+	for (size_t i = 0; i < findings->count; i++)
+		vec_push(
+			arena, &order,
+			(Keyed){place_key(findings->items[i]->key, findings->items[i]->stage), (int64_t) i});
+	return order;
+}
+
+/* Those that save time come first, and the rest by what they waste. */
+static int64_t
+size_key(const Finding *finding)
+{
+	double ms = finding->estimate.wall_clock_high_ms;
+
+	return sort_key_of(ms > 0 ? -ms : 1 / (1 + fmax(0, finding->estimate.raw_waste.value)));
+}
+
+/* By rule, all but the largest findings of each. */
+static KeyedVec
+excess_by_rule(Arena *arena, FindingList *findings)
+{
+	KeyedVec order = {0};
+	IntMap counts = {0};
+
+	if (findings->count <= MOST_PER_RULE)
+		return order;
+	vec_sort_by(arena, findings, finding, size_key(*finding));
+	for (size_t i = 0; i < findings->count; i++)
+	{
+		const Finding *finding = findings->items[i];
+		Digest type = digest_add(EMPTY_DIGEST, str_of(finding->detector->type));
+		int64_t rule = (int64_t) digest_add(type, str_of(finding->rule));
+		int64_t *count = map_slot(arena, &counts, rule);
+
+		*count = known_or(*count, 0) + 1;
+		if (*count > MOST_PER_RULE)
+			vec_push(arena, &order, (Keyed){rule, (int64_t) i});
+	}
+	return order;
+}
+
+static void
+mention_occurrences(Finding *finding)
+{
+	evidence_integer(finding->evidence, "occurrences", finding->occurrences);
+	advise(
+		finding,
+		"This occurs %s in the run: the figures above are of the worst, the estimate is for all.",
+		format_count(finding->arena, (double) finding->occurrences, "time"));
+}
+
+void
+loops_fold(const Run *run, const Estimator *estimator, FindingList *findings)
+{
+	KeyedVec order = by_place(run->arena, findings);
+
+	fold_alike(run, estimator, findings, &order);
+	order = excess_by_rule(run->arena, findings);
+	fold_alike(run, estimator, findings, &order);
+	vec_foreach (finding, findings)
+		if ((*finding)->occurrences > 1)
+			mention_occurrences(*finding);
 }

@@ -10,7 +10,10 @@
 /* By Stage.position: the duration of its whole loop over its own; 1 outside a loop. */
 extern double *loops_measure(const Run *run);
 
-/* Replaces the findings of each loop by their worst, priced for all. They must have their keys. */
+/*
+ * Replaces the findings of each loop by their worst, priced for all, and then the same for what a
+ * rule found beyond its hundred largest. They must have their keys.
+ */
 extern void loops_fold(const Run *run, const Estimator *estimator, FindingList *findings);
 
 #endif

@@ -106,6 +106,14 @@ def test_a_timeout_stops_a_log_that_would_take_minutes(session):
         session.row(SUMMARY, endless)
 
 
+def test_findings_beyond_a_hundred_of_a_rule_become_one(session):
+    occurrences = session.column(
+        "SELECT cardinality(stage_ids) FROM sparkimpact.diagnose(%s) WHERE type = 'spill'",
+        large_log(large_logs.concurrent_stages, 150),
+    )
+    assert sorted(occurrences) == [1] * 100 + [50]
+
+
 @pytest.mark.parametrize("shape", large_logs.SHAPES, ids=lambda shape: shape.__name__)
 def test_a_log_that_is_large_in_one_way_is_stored(session, shape):
     query = "SELECT status FROM sparkimpact.ingest(%s)"
