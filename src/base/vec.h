@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/host.h"
 
 #define VEC(Type)                                                                                  \
 	struct                                                                                         \
@@ -43,11 +44,26 @@ extern void *vec_grow(Arena *arena, void *items, size_t *capacity, size_t needed
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
-/* Declares "item" as a pointer to each item in turn. The vector must not grow meanwhile. */
+#define BYTES_PER_INTERRUPT_CHECK ((size_t) 256 * 1024)
+
+static inline void
+vec_check_interrupts(const void *items, const void *item, size_t item_size)
+{
+	size_t offset = (size_t) ((const char *) item - (const char *) items);
+
+	if (__builtin_expect(offset % BYTES_PER_INTERRUPT_CHECK < item_size, 0))
+		host_check_interrupts();
+}
+
+/*
+ * Declares "item" as a pointer to each item in turn. The vector must not grow meanwhile. A long
+ * one is a loop whose length a log decides, so it checks for interrupts.
+ */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define vec_foreach(item, vec)                                                                     \
 	for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
-		 (item) && (item) < (vec)->items + (vec)->count; (item)++)
+		 (item) && (item) < (vec)->items + (vec)->count;                                           \
+		 vec_check_interrupts((vec)->items, ++(item), sizeof(*(item))))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -84,8 +84,8 @@ stage_compute_schedule(Arena *scratch, Stage *stage)
 	KeyedVec by_launch = {0};
 
 	vec_reserve(scratch, &by_launch, stage->kept.count);
-	for (size_t i = 0; i < stage->kept.count; i++)
-		vec_push(scratch, &by_launch, (Keyed){stage->kept.items[i]->launch, (int64_t) i});
+	vec_foreach (task, &stage->kept)
+		vec_push(scratch, &by_launch, (Keyed){(*task)->launch, task - stage->kept.items});
 	sort_keyed(scratch, by_launch.items, by_launch.count);
 
 	measure_concurrency(scratch, stage, &by_launch);

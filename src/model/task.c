@@ -72,8 +72,8 @@ tasks_quantiles(Arena *arena, const TaskList *tasks, int64_t (*figure)(const Tas
 	Keyed *values = arena_resize(arena, NULL, 0, size);
 	Quantiles quantiles;
 
-	for (size_t i = 0; i < tasks->count; i++)
-		values[i] = (Keyed){.key = figure(tasks->items[i])};
+	vec_foreach (task, tasks)
+		values[task - tasks->items] = (Keyed){.key = figure(*task)};
 	quantiles = quantiles_of(arena, values, tasks->count);
 	arena_resize(arena, values, size, 0);
 	return quantiles;
