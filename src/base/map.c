@@ -4,7 +4,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/host.h"
 #include "base/number.h"
 
 #define LEAST_CAPACITY 8
@@ -50,13 +49,18 @@ map_reserve(Arena *arena, IntMap *map, size_t count)
 		return;
 	while (count * 4 > grown.capacity * 3)
 		grown.capacity *= 2;
-	host_check_interrupts();
 	grown.slots = arena_resize(arena, NULL, 0, grown.capacity * sizeof(Keyed));
 	for (size_t i = 0; i < grown.capacity; i++)
+	{
+		vec_check_interrupts(grown.slots, &grown.slots[i], sizeof(Keyed));
 		grown.slots[i] = (Keyed){UNKNOWN, UNKNOWN};
+	}
 	for (size_t i = 0; i < map->capacity; i++)
+	{
+		vec_check_interrupts(map->slots, &map->slots[i], sizeof(Keyed));
 		if (is_known(map->slots[i].key))
 			*probe(&grown, map->slots[i].key) = map->slots[i];
+	}
 	arena_resize(arena, map->slots, map->capacity * sizeof(Keyed), 0);
 	*map = grown;
 }
@@ -88,7 +92,10 @@ ids_create(Arena *arena, int64_t least, size_t span)
 	IdMap map = {least, span, arena_resize(arena, NULL, 0, span * sizeof(int64_t))};
 
 	for (size_t i = 0; i < span; i++)
+	{
+		vec_check_interrupts(map.near, &map.near[i], sizeof(int64_t));
 		map.near[i] = UNKNOWN;
+	}
 	return map;
 }
 

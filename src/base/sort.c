@@ -3,7 +3,6 @@
 
 #include <stdbool.h>
 
-#include "base/host.h"
 #include "base/number.h"
 
 #define INSERTION_SORT_MOST 48
@@ -35,13 +34,15 @@ distribute(const Keyed *from, Keyed *to, size_t count, int64_t least, int shift)
 {
 	size_t starts[DIGITS + 1] = {0};
 
-	host_check_interrupts();
 	for (size_t i = 0; i < count; i++)
 		starts[digit_of(from[i].key, least, shift) + 1]++;
 	for (size_t digit = 1; digit < DIGITS; digit++)
 		starts[digit] += starts[digit - 1];
 	for (size_t i = 0; i < count; i++)
+	{
+		vec_check_interrupts(from, &from[i], sizeof(Keyed));
 		to[starts[digit_of(from[i].key, least, shift)]++] = from[i];
+	}
 }
 
 static void

@@ -46,6 +46,7 @@ extern void *vec_grow(Arena *arena, void *items, size_t *capacity, size_t needed
 
 #define BYTES_PER_INTERRUPT_CHECK ((size_t) 256 * 1024)
 
+/* For each step of a loop that is too tight to call the host every time. */
 static inline void
 vec_check_interrupts(const void *items, const void *item, size_t item_size)
 {
