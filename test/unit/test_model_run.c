@@ -132,6 +132,41 @@ lost_events_are_counted_and_nothing_is_called_idle(void **state)
 }
 
 static void
+time_that_runs_backwards_takes_none(void **state)
+{
+	MadeLog *log = made_log(.executors = 1);
+	const Run *run;
+
+	made_stage(log, .at = 500);
+	made_tasks(log, .at = 500, .ms = -100, .run_ms = 50);
+	made_tasks(log, .at = 500, .ms = 10, .run_ms = 5000);
+	made_stage_end(log, .at = 400);
+	made_executor(log, 2, 1, 2000);
+	made_end(log, 1000);
+	run = made_run(log);
+
+	assert_int_equal(run->stages.items[0]->duration_ms, 0);
+	assert_int_equal(run->totals.spent.task_time_ms, 10);
+	assert_int_equal(run->totals.spent.executor_run_time, 5050);
+	assert_int_equal(run->executors.items[1].alive_ms, 0);
+}
+
+static void
+cores_come_from_executors_and_not_from_block_managers(void **state)
+{
+	MadeLog *log = made_log(.executors = 1, .cores = 4);
+
+	made_line(log, "{'Event':'SparkListenerBlockManagerAdded',"
+				   "'Block Manager ID':{'Executor ID':'driver'},'Timestamp':1700000000000}");
+	assert_int_equal(made_run(log)->executors.count, 1);
+
+	log = made_log(.conf = "spark.master=local[8]");
+	made_line(log, "{'Event':'SparkListenerExecutorAdded','Executor ID':'driver',"
+				   "'Timestamp':1700000000000,'Executor Info':{'Total Cores':8}}");
+	assert_int_equal(made_run(log)->totals.total_cores, 8);
+}
+
+static void
 broken_lines_are_counted_and_blank_ones_are_not(void **state)
 {
 	MadeLog *log = made_log();
@@ -249,6 +284,8 @@ main(void)
 		cmocka_unit_test(an_unfinished_log_closes_at_its_last_event),
 		cmocka_unit_test(a_stage_is_shared_skipped_or_retried),
 		cmocka_unit_test(lost_events_are_counted_and_nothing_is_called_idle),
+		cmocka_unit_test(time_that_runs_backwards_takes_none),
+		cmocka_unit_test(cores_come_from_executors_and_not_from_block_managers),
 		cmocka_unit_test(broken_lines_are_counted_and_blank_ones_are_not),
 		cmocka_unit_test(a_later_environment_replaces_the_first),
 		cmocka_unit_test(two_attempts_never_merge),
