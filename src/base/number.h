@@ -16,7 +16,12 @@
 #define MS_PER_SECOND 1000.0
 #define MS_PER_MINUTE 60000.0
 #define MS_PER_HOUR 3600000.0
+#define MS_PER_DAY (24 * MS_PER_HOUR)
+#define MS_PER_WEEK (7 * MS_PER_DAY)
 #define NS_PER_MS 1e6
+
+/* In epoch milliseconds. No log is that late, and clients cannot read such times. */
+#define YEAR_10000 INT64_C(253402300800000)
 
 #define array_length(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -82,6 +87,14 @@ static inline void
 accumulate(int64_t *sum, int64_t value)
 {
 	*sum = saturating_add(*sum, value);
+}
+
+/* For a sum that is UNKNOWN until it has had a known value. */
+static inline void
+accumulate_known(int64_t *sum, int64_t value)
+{
+	if (is_known(value))
+		*sum = saturating_add(known_or(*sum, 0), value);
 }
 
 /* NAN unless the divisor is positive. */

@@ -110,6 +110,15 @@ text_is_one_of(const char *text, const char *const *list)
 }
 
 bool
+text_starts_with_one_of(const char *text, const char *const *list)
+{
+	for (; *list; list++)
+		if (text_starts_with(text, *list))
+			return true;
+	return false;
+}
+
+bool
 text_mentions(const char *text, const char *const *list)
 {
 	for (Str str = str_of(text); *list; list++)

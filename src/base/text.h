@@ -18,6 +18,11 @@ typedef struct Str
 	size_t length;
 } Str;
 
+/* The initializer of a Str from a string literal, which may hold NULs. */
+/* clang-format off */
+#define STR_LITERAL(literal) {literal, sizeof(literal) - 1}
+/* clang-format on */
+
 /* Text under construction. Start from {.arena = ...}. */
 typedef struct TextBuffer
 {
@@ -102,6 +107,15 @@ str_starts_with(Str str, const char *prefix)
 	return str.length >= strlen(prefix) && memcmp(str.bytes, prefix, strlen(prefix)) == 0;
 }
 
+/* The string as it is, if it does not start with the prefix. */
+static inline Str
+str_without_prefix(Str str, const char *prefix)
+{
+	if (!str_starts_with(str, prefix))
+		return str;
+	return (Str){str.bytes + strlen(prefix), str.length - strlen(prefix)};
+}
+
 extern bool str_ends_with(Str str, const char *suffix);
 extern bool str_is_any_case(Str str, const char *text);
 extern Str str_trim(Str str);
@@ -121,8 +135,9 @@ extern bool text_is(const char *text, const char *other);
 extern bool text_starts_with(const char *text, const char *prefix);
 extern bool text_contains(const char *text, const char *needle);
 
-/* "list" ends with NULL. */
+/* Each "list" ends with NULL. */
 extern bool text_is_one_of(const char *text, const char *const *list);
+extern bool text_starts_with_one_of(const char *text, const char *const *list);
 
 /* Whether the text holds any of the list, in any letter case. */
 extern bool text_mentions(const char *text, const char *const *list);

@@ -73,10 +73,9 @@ struct Detector
 #define CRITICAL_SHARE 0.02
 
 /* The threshold for stage_is_short(). */
-#define STAGE_FLOOR(name)                                                                          \
-	{                                                                                              \
-		name, {WARNING_SHARE}, 0, "Fraction of the run that a stage must last."                    \
-	}
+/* clang-format off */
+#define STAGE_FLOOR(name) {name, {WARNING_SHARE}, 0, "Fraction of the run that a stage must last."}
+/* clang-format on */
 
 static inline double
 threshold(const Check *check, int which)

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/json_holder.h"
 #include "model/secrets.h"
 
 /* Doubles hold this many digits exactly, so 0.1 is not written as 0.10000000000000001. */
@@ -137,25 +138,10 @@ remedy_set(Finding *finding, const char *key, const char *value)
 	return true;
 }
 
-static void
-release(void *holder)
-{
-	json_decref(*(json_t **) holder);
-}
-
-Evidence **
-evidence_holder(Arena *arena)
-{
-	json_t **holder = arena_new(arena, json_t *);
-
-	arena_defer(arena, release, holder);
-	return holder;
-}
-
 Evidence *
 evidence_root(Arena *arena, bool is_array)
 {
-	Evidence **holder = evidence_holder(arena);
+	Evidence **holder = json_holder(arena);
 
 	arena_charge(arena, TYPICAL_TREE_SIZE);
 	return *holder = is_array ? json_array() : new_object();

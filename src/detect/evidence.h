@@ -39,7 +39,4 @@ extern bool remedy_set(Finding *finding, const char *key, const char *value);
 extern Evidence *evidence_root(Arena *arena, bool is_array);
 extern const char *evidence_serialize(Arena *arena, Evidence *root);
 
-/* Whatever is put here is released with the arena. */
-extern Evidence **evidence_holder(Arena *arena);
-
 #endif

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/json_holder.h"
 #include "detect/evidence.h"
 #include "detect/registry.h"
 
@@ -135,7 +136,7 @@ Tuning *
 tuning_parse(Arena *arena, const char *json)
 {
 	Tuning *tuning = arena_new(arena, Tuning);
-	json_t **root = evidence_holder(arena);
+	json_t **root = json_holder(arena);
 	json_error_t error;
 	const char *name;
 	json_t *overrides;

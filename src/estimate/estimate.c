@@ -94,10 +94,8 @@ estimate_claim_in_ms(const Estimator *estimator, Claim claim, Method method)
 }
 
 Claim
-claim_across_tasks(const Stage *stage, double ms)
+claim_share_of_tasks(const Stage *stage, double share, double ms)
 {
-	double share = fmin(1, ratio(ms, (double) stage->duration_ms));
-
 	return (Claim){
 		.stage = stage,
 		.ms = ms,
@@ -105,6 +103,12 @@ claim_across_tasks(const Stage *stage, double ms)
 		.longest_after_fix_ms = (1 - share) * (double) stage->task_duration.max,
 		.removed_ms = share * (double) stage->sums.executor_run_time,
 	};
+}
+
+Claim
+claim_across_tasks(const Stage *stage, double ms)
+{
+	return claim_share_of_tasks(stage, fmin(1, ratio(ms, (double) stage->duration_ms)), ms);
 }
 
 double
@@ -125,10 +129,10 @@ sum_known(double a, double b)
 static void
 add_wall_clock(Estimate *total, const Estimate *part)
 {
-	if (part->basis > total->basis && total->basis != BASIS_CONTENDED)
-		total->basis = part->basis;
-	if (part->basis == BASIS_CONTENDED)
+	if (part->basis == BASIS_CONTENDED || total->basis == BASIS_CONTENDED)
 		total->basis = BASIS_CONTENDED;
+	else if (part->basis > total->basis)
+		total->basis = part->basis;
 	if (part->method > total->method)
 		total->method = part->method;
 	total->wall_clock_low_ms = sum_known(total->wall_clock_low_ms, part->wall_clock_low_ms);
@@ -163,26 +167,6 @@ estimate_claims(const Estimator *estimator, const Claims *claims, Method method,
 	cap_wall_clock(&total, spans_unite(scratch, &windows));
 	arena_destroy(scratch);
 	return total;
-}
-
-void
-claims_add_stage_id(const Run *run, Claims *claims, int64_t stage_id, double ms)
-{
-	const LogicalStage *logical = run_logical_stage(run, stage_id);
-	double task_time_ms = 0;
-
-	if (logical == NULL)
-		return;
-	host_check_interrupts();
-	vec_foreach (stage, &logical->attempts)
-		task_time_ms += (double) (*stage)->sums.task_time_ms;
-	vec_foreach (stage, &logical->attempts)
-	{
-		double share = task_time_ms > 0 ? (double) (*stage)->sums.task_time_ms / task_time_ms
-										: 1 / (double) logical->attempts.count;
-
-		vec_push(run->arena, claims, (Claim){.stage = *stage, .ms = ms * share});
-	}
 }
 
 double

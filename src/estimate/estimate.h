@@ -73,7 +73,7 @@ typedef struct Estimator Estimator;
 
 extern Estimator *estimator_create(const Run *run);
 
-/* From 0 to 1; NAN for a stage with no window. */
+/* A stage's gate is the share of its window that it had to itself. NAN if it has no window. */
 extern double estimator_gate(const Estimator *estimator, const Stage *stage);
 
 extern Estimate estimate_informational(void);
@@ -88,7 +88,10 @@ extern Estimate estimate_claim(const Estimator *estimator, Claim claim, Method m
 /* The same, with the claim as its raw waste. */
 extern Estimate estimate_claim_in_ms(const Estimator *estimator, Claim claim, Method method);
 
-/* A claim on time that is spread through the stage's tasks, so that its fix shortens each. */
+/* A claim on "ms", for a fix that takes that share off each of the stage's tasks. */
+extern Claim claim_share_of_tasks(const Stage *stage, double share, double ms);
+
+/* The same, with the share that "ms" is of the stage. */
 extern Claim claim_across_tasks(const Stage *stage, double ms);
 
 /* How long the stage's executors take over so many bytes, side by side. */
@@ -97,9 +100,6 @@ extern double stage_transfer_ms(const Stage *stage, double bytes, double bytes_p
 /* Several stages' claims, together no more than the union of their windows. */
 extern Estimate estimate_claims(const Estimator *estimator, const Claims *claims, Method method,
 								RawWaste waste);
-
-/* Appends a claim against a stage id, divided among its attempts by task time. */
-extern void claims_add_stage_id(const Run *run, Claims *claims, int64_t stage_id, double ms);
 
 /* Every straggler comes down to the median. At least delta_ms of task time goes. */
 extern Estimate estimate_tail(const Estimator *estimator, const Stage *stage, double delta_ms);
@@ -111,9 +111,10 @@ extern double tail_longest_after_fix_ms(const Stage *stage);
 extern Estimate estimate_combine(const Estimator *estimator, const Estimate *parts, size_t count,
 								 const StageList *stages);
 
-/* NULL for WASTE_NONE. */
 extern const char *basis_name(Basis basis);
 extern const char *method_name(Method method);
+
+/* NULL for WASTE_NONE. */
 extern const char *waste_unit_name(WasteUnit unit);
 
 #endif

@@ -62,8 +62,8 @@ fix_tail(Arena *arena, const Stage *stage, bool caused_by_data)
 static bool
 gathers_all_rows(const Run *run, const Stage *stage, const PlanNode *node)
 {
-	return node->kind == NODE_SHUFFLE && node->stage_ids.items[0] != stage->stage_id &&
-		   strstr(node->detail, "SinglePartition") && !origin_is_user(node_shuffle(node).origin) &&
+	return stage_reads_shuffle(stage, node) && strstr(node->detail, "SinglePartition") &&
+		   !origin_is_user(node_shuffle(node).origin) &&
 		   conf_integer(stage_conf(run, stage), "spark.sql.shuffle.partitions") != 1;
 }
 
@@ -83,7 +83,7 @@ must_stay_whole(const Run *run, const Stage *stage)
 Fix *
 fix_parallelism(const Run *run, const Stage *stage)
 {
-	double rows = (double) stage->sums.input_records + (double) stage->sums.shuffle_read_records;
+	double rows = sums_records_read(&stage->sums);
 	double most = fmin(rows / LEAST_TASK_ROWS, (double) stage->sums.task_time_ms / LEAST_TASK_MS);
 	double slots = fmax(1, floor(run->totals.total_slots));
 	double waves = fmin(TASKS_PER_SLOT, floor(most / slots));

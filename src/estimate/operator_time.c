@@ -56,8 +56,7 @@ is_cheap_function(Str name)
 	static const char *const cheap[] = {"cast", "isnotnull", "isnull", "coalesce", "sum", "count",
 										"min",	"max",		 "avg",	   "first",	   "last"};
 
-	if (str_starts_with(name, "partial_"))
-		name = str_between(name.bytes + strlen("partial_"), name.bytes + name.length);
+	name = str_without_prefix(name, "partial_");
 	for (size_t i = 0; i < array_length(cheap); i++)
 		if (str_is(name, cheap[i]))
 			return true;
@@ -112,7 +111,7 @@ metric_or_zero(const PlanNode *node, const char *name)
 static double
 shuffle_allowance_ms(const PlanNode *shuffle, double rows)
 {
-	return shuffle_cost_ms(rows, metric_or_zero(shuffle, "data size"));
+	return shuffle_cost_ms(rows, metric_or_zero(shuffle, METRIC_DATA_SIZE));
 }
 
 static Demand
@@ -122,8 +121,8 @@ scan_demand(const PlanNode *scan, double rows)
 
 	if (!isnan(logged_ms))
 		return (Demand){.logged_ms = logged_ms, .allowed_ms = rows * ROW_MS};
-	return (Demand){.allowed_ms =
-						rows * ROW_MS + metric_or_zero(scan, "size of files read") * PARSED_BYTE_MS,
+	return (Demand){.allowed_ms = rows * ROW_MS +
+								  metric_or_zero(scan, METRIC_FILE_BYTES_READ) * PARSED_BYTE_MS,
 					.calls = 1};
 }
 
@@ -207,7 +206,7 @@ static double
 place(const PlanNode *node, OperatorTime *time)
 {
 	const IntVec *ids = &node->stage_ids;
-	int64_t rows = node_metric(node, "number of output rows");
+	int64_t rows = node_metric(node, METRIC_OUTPUT_ROWS);
 	double rows_in = 0;
 
 	time->own.stage_id = time->reading.stage_id = UNKNOWN;
@@ -277,6 +276,5 @@ scan_time_ms(const PlanNode *scan)
 		return NAN;
 
 	/* Spark cuts each reading down to whole ms, which loses half of one for each file it opens. */
-	return as_double(node_metric(scan, "scan time")) +
-		   metric_or_zero(scan, "number of files read") / 2;
+	return as_double(node_metric(scan, "scan time")) + metric_or_zero(scan, METRIC_FILES_READ) / 2;
 }

@@ -149,3 +149,19 @@ cursor_next_element(Cursor *cursor, size_t position)
 {
 	return next_value(cursor, position, ']');
 }
+
+JsonString
+cursor_find_string(Cursor cursor, const char *wanted)
+{
+	JsonString key;
+
+	if (!cursor_enter(&cursor, '{'))
+		return (JsonString){0};
+	for (size_t i = 0; cursor_next_member(&cursor, i, &key); i++)
+	{
+		if (str_is(key.raw, wanted))
+			return cursor_string(&cursor);
+		cursor_skip(&cursor);
+	}
+	return (JsonString){0};
+}

@@ -10,12 +10,8 @@ typedef struct EventType
 	Schema *schema;
 } EventType;
 
-#define NAMED(literal)                                                                             \
-	{                                                                                              \
-		literal, sizeof(literal) - 1                                                               \
-	}
-#define CORE(name) NAMED("SparkListener" name)
-#define SQL(name) NAMED("org.apache.spark.sql.execution.ui.SparkListener" name)
+#define CORE(name) STR_LITERAL("SparkListener" name)
+#define SQL(name) STR_LITERAL("org.apache.spark.sql.execution.ui.SparkListener" name)
 
 /* Even an event that is not wanted is walked, so that a broken one is counted. */
 static Schema no_members = {.blank = (char[1]){0}};
@@ -40,7 +36,7 @@ static const EventType event_types[] = {
 	{CORE("ApplicationStart"), EVENT_APPLICATION_START, &application_schema},
 	{CORE("ApplicationEnd"), EVENT_APPLICATION_END, &application_schema},
 	{CORE("LogStart"), EVENT_LOG_START, &log_start_schema},
-	{NAMED("DBCEventLoggingListenerMetadata"), EVENT_DATABRICKS_METADATA, &log_start_schema},
+	{STR_LITERAL("DBCEventLoggingListenerMetadata"), EVENT_DATABRICKS_METADATA, &log_start_schema},
 };
 
 #define STENCILED_TYPES 4
@@ -66,18 +62,10 @@ static Str
 event_name(Cursor cursor)
 {
 	static const char usual_start[] = "{\"Event\":";
-	JsonString key;
 
 	if (cursor_take_bytes(&cursor, usual_start, strlen(usual_start)))
 		return cursor_string(&cursor).raw;
-	if (cursor_enter(&cursor, '{'))
-		for (size_t i = 0; cursor_next_member(&cursor, i, &key); i++)
-		{
-			if (str_is(key.raw, "Event"))
-				return cursor_string(&cursor).raw;
-			cursor_skip(&cursor);
-		}
-	return (Str){0};
+	return cursor_find_string(cursor, "Event").raw;
 }
 
 /* For some families of events it matters only that they occur. */

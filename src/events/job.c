@@ -8,9 +8,12 @@ typedef struct Accumulable
 	JsonString metadata;
 } Accumulable;
 
-static Schema accumulable =
-	SCHEMA(Accumulable, INTEGER_AT("ID", Accumulable, id), RAW_AT("Value", Accumulable, value),
-		   STRING_AT("Metadata", Accumulable, metadata));
+/* clang-format off */
+static Schema accumulable = SCHEMA(Accumulable,
+	INTEGER_AT("ID", Accumulable, id),
+	RAW_AT("Value", Accumulable, value),
+	STRING_AT("Metadata", Accumulable, metadata));
+/* clang-format on */
 
 /* A SQL metric's value is an integer, usually inside a string. */
 static int64_t
@@ -35,39 +38,48 @@ decode_sql_values(Cursor *cursor, Arena *arena, void *field)
 			vec_push(arena, values, (Keyed){entry.id, metric_value(entry.value)});
 }
 
-static Schema rdd_info = SCHEMA(
-	RddInfo, INTEGER_AT("RDD ID", RddInfo, rdd_id), STRING_AT("Name", RddInfo, name),
+/* clang-format off */
+static Schema rdd_info = SCHEMA(RddInfo,
+	INTEGER_AT("RDD ID", RddInfo, rdd_id),
+	STRING_AT("Name", RddInfo, name),
 	OBJECT_AT("Storage Level", RddInfo, level, &storage_level_schema),
 	INTEGER_AT("Number of Partitions", RddInfo, partitions),
 	INTEGER_AT("Number of Cached Partitions", RddInfo, cached_partitions),
-	INTEGER_AT("Memory Size", RddInfo, memory_size), INTEGER_AT("Disk Size", RddInfo, disk_size));
+	INTEGER_AT("Memory Size", RddInfo, memory_size),
+	INTEGER_AT("Disk Size", RddInfo, disk_size));
 
-static Schema stage_info =
-	SCHEMA(StageInfo, INTEGER_AT("Stage ID", StageInfo, stage_id),
-		   INTEGER_AT("Stage Attempt ID", StageInfo, stage_attempt),
-		   STRING_AT("Stage Name", StageInfo, name),
-		   INTEGER_AT("Number of Tasks", StageInfo, planned_tasks),
-		   LIST_AT("RDD Info", StageInfo, rdds, &rdd_info),
-		   CUSTOM_AT("Parent IDs", StageInfo, parent_ids, decode_integers),
-		   STRING_AT("Details", StageInfo, details),
-		   INTEGER_AT("Submission Time", StageInfo, submitted_at),
-		   INTEGER_AT("Completion Time", StageInfo, completed_at),
-		   STRING_AT("Failure Reason", StageInfo, failure_reason),
-		   CUSTOM_AT("Accumulables", StageInfo, sql_values, decode_sql_values));
+static Schema stage_info = SCHEMA(StageInfo,
+	INTEGER_AT("Stage ID", StageInfo, stage_id),
+	INTEGER_AT("Stage Attempt ID", StageInfo, stage_attempt),
+	STRING_AT("Stage Name", StageInfo, name),
+	INTEGER_AT("Number of Tasks", StageInfo, planned_tasks),
+	LIST_AT("RDD Info", StageInfo, rdds, &rdd_info),
+	CUSTOM_AT("Parent IDs", StageInfo, parent_ids, decode_integers),
+	STRING_AT("Details", StageInfo, details),
+	INTEGER_AT("Submission Time", StageInfo, submitted_at),
+	INTEGER_AT("Completion Time", StageInfo, completed_at),
+	STRING_AT("Failure Reason", StageInfo, failure_reason),
+	CUSTOM_AT("Accumulables", StageInfo, sql_values, decode_sql_values));
 
-Schema stage_schema = SCHEMA(StageInfo, INLINE_OBJECT("Stage Info", &stage_info));
+Schema stage_schema = SCHEMA(StageInfo,
+	INLINE_OBJECT("Stage Info", &stage_info));
 
-Schema job_start_schema = SCHEMA(
-	JobEvent, INTEGER_AT("Job ID", JobEvent, job_id), INTEGER_AT("Submission Time", JobEvent, time),
+Schema job_start_schema = SCHEMA(JobEvent,
+	INTEGER_AT("Job ID", JobEvent, job_id),
+	INTEGER_AT("Submission Time", JobEvent, time),
 	LIST_AT("Stage Infos", JobEvent, stages, &stage_info),
 	CUSTOM_AT("Stage IDs", JobEvent, stage_ids, decode_integers),
 	CUSTOM_AT("Properties", JobEvent, properties, decode_string_pairs));
 
-static Schema job_exception = SCHEMA(JobEvent, STRING_AT("Message", JobEvent, exception_message));
+static Schema job_exception = SCHEMA(JobEvent,
+	STRING_AT("Message", JobEvent, exception_message));
 
-static Schema job_result = SCHEMA(JobEvent, STRING_AT("Result", JobEvent, result),
-								  INLINE_OBJECT("Exception", &job_exception));
+static Schema job_result = SCHEMA(JobEvent,
+	STRING_AT("Result", JobEvent, result),
+	INLINE_OBJECT("Exception", &job_exception));
 
-Schema job_end_schema =
-	SCHEMA(JobEvent, INTEGER_AT("Job ID", JobEvent, job_id),
-		   INTEGER_AT("Completion Time", JobEvent, time), INLINE_OBJECT("Job Result", &job_result));
+Schema job_end_schema = SCHEMA(JobEvent,
+	INTEGER_AT("Job ID", JobEvent, job_id),
+	INTEGER_AT("Completion Time", JobEvent, time),
+	INLINE_OBJECT("Job Result", &job_result));
+/* clang-format on */

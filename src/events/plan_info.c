@@ -5,18 +5,23 @@
 
 static void decode_children(Cursor *cursor, Arena *arena, void *field);
 
-static Schema metric_schema = SCHEMA(MetricInfo, STRING_AT("name", MetricInfo, name),
-									 INTEGER_AT("accumulatorId", MetricInfo, accumulator_id));
+/* clang-format off */
+static Schema metric_schema = SCHEMA(MetricInfo,
+	STRING_AT("name", MetricInfo, name),
+	INTEGER_AT("accumulatorId", MetricInfo, accumulator_id));
 
-static Schema metadata_schema = SCHEMA(PlanInfo, STRING_AT("Location", PlanInfo, location),
-									   STRING_AT("PartitionFilters", PlanInfo, partition_filters),
-									   STRING_AT("DataFilters", PlanInfo, data_filters));
+static Schema metadata_schema = SCHEMA(PlanInfo,
+	STRING_AT("Location", PlanInfo, location),
+	STRING_AT("PartitionFilters", PlanInfo, partition_filters),
+	STRING_AT("DataFilters", PlanInfo, data_filters));
 
-static Schema node_schema = SCHEMA(PlanInfo, STRING_AT("nodeName", PlanInfo, name),
-								   STRING_AT("simpleString", PlanInfo, detail),
-								   CUSTOM_AT("children", PlanInfo, children, decode_children),
-								   INLINE_OBJECT("metadata", &metadata_schema),
-								   LIST_AT("metrics", PlanInfo, metrics, &metric_schema));
+static Schema node_schema = SCHEMA(PlanInfo,
+	STRING_AT("nodeName", PlanInfo, name),
+	STRING_AT("simpleString", PlanInfo, detail),
+	CUSTOM_AT("children", PlanInfo, children, decode_children),
+	INLINE_OBJECT("metadata", &metadata_schema),
+	LIST_AT("metrics", PlanInfo, metrics, &metric_schema));
+/* clang-format on */
 
 static void
 decode_children(Cursor *cursor, Arena *arena, void *field)
@@ -48,16 +53,7 @@ plan_info_decode(Arena *scratch, Str json, int max_nesting, PlanInfo *root)
 JsonString
 plan_info_root_name(Str json)
 {
-	Cursor cursor = cursor_open(json.bytes ? json : str_of(""), DEFAULT_LIMITS.max_nesting);
-	JsonString key;
-
-	if (json.length == 0 || !cursor_enter(&cursor, '{'))
+	if (json.length == 0)
 		return (JsonString){0};
-	for (size_t i = 0; cursor_next_member(&cursor, i, &key); i++)
-	{
-		if (str_is(key.raw, "nodeName"))
-			return cursor_string(&cursor);
-		cursor_skip(&cursor);
-	}
-	return (JsonString){0};
+	return cursor_find_string(cursor_open(json, DEFAULT_LIMITS.max_nesting), "nodeName");
 }

@@ -58,50 +58,26 @@ struct Schema
 	KeyGuess guesses[GUESS_COUNT];
 };
 
-#define INTEGER_AT(key, Type, field)                                                               \
-	{                                                                                              \
-		key, MEMBER_INTEGER, offsetof(Type, field), NULL, NULL                                     \
-	}
-#define TRUTH_AT(key, Type, field)                                                                 \
-	{                                                                                              \
-		key, MEMBER_TRUTH, offsetof(Type, field), NULL, NULL                                       \
-	}
-#define STRING_AT(key, Type, field)                                                                \
-	{                                                                                              \
-		key, MEMBER_STRING, offsetof(Type, field), NULL, NULL                                      \
-	}
-#define RAW_AT(key, Type, field)                                                                   \
-	{                                                                                              \
-		key, MEMBER_RAW, offsetof(Type, field), NULL, NULL                                         \
-	}
-#define OBJECT_AT(key, Type, field, schema)                                                        \
-	{                                                                                              \
-		key, MEMBER_OBJECT, offsetof(Type, field), schema, NULL                                    \
-	}
-#define LIST_AT(key, Type, field, schema)                                                          \
-	{                                                                                              \
-		key, MEMBER_LIST, offsetof(Type, field), schema, NULL                                      \
-	}
-#define CUSTOM_AT(key, Type, field, decode)                                                        \
-	{                                                                                              \
-		key, MEMBER_CUSTOM, offsetof(Type, field), NULL, decode                                    \
-	}
+/* clang-format off */
+#define INTEGER_AT(key, Type, field) {key, MEMBER_INTEGER, offsetof(Type, field)}
+#define TRUTH_AT(key, Type, field) {key, MEMBER_TRUTH, offsetof(Type, field)}
+#define STRING_AT(key, Type, field) {key, MEMBER_STRING, offsetof(Type, field)}
+#define RAW_AT(key, Type, field) {key, MEMBER_RAW, offsetof(Type, field)}
+#define OBJECT_AT(key, Type, field, schema) {key, MEMBER_OBJECT, offsetof(Type, field), schema}
+#define LIST_AT(key, Type, field, schema) {key, MEMBER_LIST, offsetof(Type, field), schema}
+#define CUSTOM_AT(key, Type, field, decode) {key, MEMBER_CUSTOM, offsetof(Type, field), NULL, decode}
 
 /* An object whose members go into the same struct as its parent's. */
-#define INLINE_OBJECT(key, schema)                                                                 \
-	{                                                                                              \
-		key, MEMBER_OBJECT, 0, schema, NULL                                                        \
-	}
+#define INLINE_OBJECT(key, schema) {key, MEMBER_OBJECT, 0, schema}
 
-#define SCHEMA(Type, ...)                                                                          \
-	{                                                                                              \
-		.members = (const Member[]){__VA_ARGS__},                                                  \
-		.member_count = sizeof((const Member[]){__VA_ARGS__}) / sizeof(Member),                    \
-		.size = sizeof(Type), .blank = (char *) (int64_t[sizeof(Type) / sizeof(int64_t) + 1])      \
-		{                                                                                          \
-			0                                                                                      \
-		}                                                                                          \
+#define SCHEMA(Type, ...) \
+	{ \
+		.members = (const Member[]){__VA_ARGS__}, \
+		.member_count = sizeof((const Member[]){__VA_ARGS__}) / sizeof(Member), \
+		.size = sizeof(Type), \
+		.blank = (char *) (int64_t[sizeof(Type) / sizeof(int64_t) + 1]){0}, \
 	}
+/* clang-format on */
 
 /* Fills the whole struct from the value at the cursor. False if that is not an object. */
 extern bool schema_decode(Schema *schema, Cursor *cursor, Arena *arena, void *target);

@@ -5,8 +5,8 @@
 #include "base/sort.h"
 
 #define HOUR_MS ((int64_t) MS_PER_HOUR)
-#define DAY_MS (24 * HOUR_MS)
-#define WEEK_MS (7 * DAY_MS)
+#define DAY_MS ((int64_t) MS_PER_DAY)
+#define WEEK_MS ((int64_t) MS_PER_WEEK)
 
 /* The standard error of a median, as a multiple of that of a mean. */
 #define MEDIAN_ERROR 1.253

@@ -6,23 +6,19 @@
 /* Enough to hold any signature. */
 #define SIGNATURE_REACH 512
 
-/* clang-format off */
-#define BYTES(literal) {literal, sizeof(literal) - 1}
-/* clang-format on */
-
 static const struct
 {
 	Str signature;
 	size_t offset;
 	Stream *(*decoder)(Stream *encoded);
 } codecs[] = {
-	{BYTES("\x28\xB5\x2F\xFD"), 0, zstd_decoder},
-	{BYTES("\x2A\x4D\x18"), 1, zstd_decoder}, /* a skippable frame, whose first byte varies */
-	{BYTES(LZ4_MAGIC), 0, lz4_decoder},
-	{BYTES(SNAPPY_MAGIC), 0, snappy_decoder},
-	{BYTES("ZV\x00"), 0, lzf_decoder},
-	{BYTES("ZV\x01"), 0, lzf_decoder},
-	{BYTES("\x1F\x8B"), 0, gzip_decoder},
+	{STR_LITERAL("\x28\xB5\x2F\xFD"), 0, zstd_decoder},
+	{STR_LITERAL("\x2A\x4D\x18"), 1, zstd_decoder}, /* a skippable frame, whose first byte varies */
+	{STR_LITERAL(LZ4_MAGIC), 0, lz4_decoder},
+	{STR_LITERAL(SNAPPY_MAGIC), 0, snappy_decoder},
+	{STR_LITERAL("ZV\x00"), 0, lzf_decoder},
+	{STR_LITERAL("ZV\x01"), 0, lzf_decoder},
+	{STR_LITERAL("\x1F\x8B"), 0, gzip_decoder},
 };
 
 static const struct
@@ -31,18 +27,18 @@ static const struct
 	size_t offset;
 	const char *description;
 } unsupported[] = {
-	{BYTES("ustar\0"), 257, "a tar archive"},
-	{BYTES("ustar  \0"), 257, "a tar archive"},
-	{BYTES("7z\xBC\xAF\x27\x1C"), 0, "a 7z archive"},
-	{BYTES("Rar!\x1A\x07"), 0, "a RAR archive"},
-	{BYTES("BZh"), 0, "compressed with bzip2"},
-	{BYTES("\xFD\x37zXZ\0"), 0, "compressed with xz"},
-	{BYTES("\x04\x22\x4D\x18"), 0, "in the frame format of the lz4 command"},
-	{BYTES("\xFF\x06\0\0sNaPpY"), 0, "in snappy's framing format"},
-	{BYTES("\xFF\xFE"), 0, "encoded in UTF-16"},
-	{BYTES("\xFE\xFF"), 0, "encoded in UTF-16"},
-	{BYTES("{\0\"\0"), 0, "encoded in UTF-16"},
-	{BYTES("\0{\0\""), 0, "encoded in UTF-16"},
+	{STR_LITERAL("ustar\0"), 257, "a tar archive"},
+	{STR_LITERAL("ustar  \0"), 257, "a tar archive"},
+	{STR_LITERAL("7z\xBC\xAF\x27\x1C"), 0, "a 7z archive"},
+	{STR_LITERAL("Rar!\x1A\x07"), 0, "a RAR archive"},
+	{STR_LITERAL("BZh"), 0, "compressed with bzip2"},
+	{STR_LITERAL("\xFD\x37zXZ\0"), 0, "compressed with xz"},
+	{STR_LITERAL("\x04\x22\x4D\x18"), 0, "in the frame format of the lz4 command"},
+	{STR_LITERAL("\xFF\x06\0\0sNaPpY"), 0, "in snappy's framing format"},
+	{STR_LITERAL("\xFF\xFE"), 0, "encoded in UTF-16"},
+	{STR_LITERAL("\xFE\xFF"), 0, "encoded in UTF-16"},
+	{STR_LITERAL("{\0\"\0"), 0, "encoded in UTF-16"},
+	{STR_LITERAL("\0{\0\""), 0, "encoded in UTF-16"},
 };
 
 static bool

@@ -102,9 +102,7 @@ weigh(LineReader *reader, size_t size, bool is_junk)
 Str
 line_trim(Str line)
 {
-	if (str_starts_with(line, BYTE_ORDER_MARK))
-		line = str_between(line.bytes + strlen(BYTE_ORDER_MARK), line.bytes + line.length);
-	return str_trim(line);
+	return str_trim(str_without_prefix(line, BYTE_ORDER_MARK));
 }
 
 static bool

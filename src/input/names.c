@@ -89,8 +89,9 @@ name_parse_rolling(const char *name, RollingName *rolling)
 bool
 name_is_application(const char *name)
 {
-	return text_starts_with(name, "application_") || text_starts_with(name, "app-") ||
-		   text_starts_with(name, "local-") || text_starts_with(name, "spark-");
+	static const char *const prefixes[] = {"application_", "app-", "local-", "spark-", NULL};
+
+	return text_starts_with_one_of(name, prefixes);
 }
 
 bool
@@ -109,15 +110,11 @@ bool
 name_promises_log(const char *path)
 {
 	static const char *const codecs[] = {".zstd", ".lz4", ".lzf", ".snappy", NULL};
-	static const char *const beginnings[] = {"application_", "app-", "local-", "spark-",
-											 "eventlog"};
 	const char *name = path_base(path);
 	const char *suffix = strrchr(name, '.');
 
 	if (suffix)
 		return text_is_one_of(suffix, codecs);
-	for (size_t i = 0; i < array_length(beginnings); i++)
-		if (text_starts_with(name, beginnings[i]))
-			return strpbrk(name, "0123456789") != NULL;
-	return false;
+	return (name_is_application(name) || text_starts_with(name, "eventlog")) &&
+		   strpbrk(name, "0123456789");
 }

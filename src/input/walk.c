@@ -89,7 +89,7 @@ list_given_folder(Walk *walk, const char *path, Listing *listing)
 {
 	int64_t folder = names_find(&walk->given_folders, str_of(path));
 
-	if (folder != UNKNOWN)
+	if (is_known(folder))
 		vec_foreach (entry, &walk->given_entries.items[folder])
 			add_entry(walk, listing, *entry);
 	return true;

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "model/secrets.h"
 
-#define REDACTED_BY_SPARK "*********(redacted)"
 #define MAX_VERSION_PART 99
 #define LONGEST_SCALAR 64
+#define DEFAULT_OVERHEAD_FACTOR 0.1
+#define DEFAULT_LEAST_OVERHEAD_MIB 384
 
 typedef struct Default
 {
@@ -28,8 +30,6 @@ static const Default defaults[] = {
 	{"spark.eventLog.logBlockUpdates.enabled", "false", 0},
 	{"spark.eventLog.logStageExecutorMetrics", "false", 0},
 	{"spark.executor.memory", "1g", 0},
-	{"spark.executor.memoryOverheadFactor", "0.1", SPARK_VERSION(3, 3)},
-	{"spark.executor.minMemoryOverhead", "384m", SPARK_VERSION(4, 0)},
 	{"spark.locality.wait", "3s", 0},
 	{"spark.memory.fraction", "0.6", 0},
 	{"spark.memory.offHeap.enabled", "false", 0},
@@ -208,7 +208,7 @@ may_be_at_least(const Conf *conf, int version)
 double
 conf_heap_mib(const Conf *conf)
 {
-	return conf->logged ? whole_mib(conf, "spark.executor.memory") : NAN;
+	return conf->logged ? whole_mib(conf, EXECUTOR_MEMORY_KEY) : NAN;
 }
 
 /* On Kubernetes, Spark logs the factor it applied, which is larger for Python and R. */
@@ -223,14 +223,14 @@ overhead_factor(const Conf *conf)
 	if (text_starts_with(conf_explicit(conf, "spark.master"), "k8s") &&
 		conf_explicit(conf, kubernetes))
 		return conf_number(conf, kubernetes);
-	return 0.1;
+	return DEFAULT_OVERHEAD_FACTOR;
 }
 
 double
 conf_default_overhead_mib(const Conf *conf)
 {
 	double share = floor(overhead_factor(conf) * conf_heap_mib(conf));
-	double least = 384;
+	double least = DEFAULT_LEAST_OVERHEAD_MIB;
 
 	if (may_be_at_least(conf, SPARK_VERSION(4, 0)))
 		least = mib_if_set(conf, "spark.executor.minMemoryOverhead", least);

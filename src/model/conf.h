@@ -5,6 +5,10 @@
 #include "base/map.h"
 #include "base/number.h"
 
+#define DYNAMIC_ALLOCATION_KEY "spark.dynamicAllocation.enabled"
+#define EXECUTOR_CORES_KEY "spark.executor.cores"
+#define EXECUTOR_MEMORY_KEY "spark.executor.memory"
+
 /* Values are as logged, secrets and all. Those that Spark redacted count as not set. */
 typedef struct Properties
 {

@@ -50,9 +50,7 @@ is_id(int64_t id)
 static inline int64_t
 sane_time(int64_t time)
 {
-	const int64_t year_10000 = 253402300800000;
-
-	return time >= 0 && time < year_10000 ? time : UNKNOWN;
+	return time >= 0 && time < YEAR_10000 ? time : UNKNOWN;
 }
 
 /* The same, for a time until which the run has evidently lasted. */

@@ -2,9 +2,13 @@
 #include "model/fold.h"
 
 /* The names that Spark's shells and common notebook and SQL servers give themselves. */
-static const char *const interactive_names[] = {
-	"Spark shell",		   "PySparkShell", "Zeppelin", "livy-session-", "Thrift JDBC/ODBC Server",
-	"Spark Connect server"};
+static const char *const interactive_names[] = {"Spark shell",
+												"PySparkShell",
+												"Zeppelin",
+												"livy-session-",
+												"Thrift JDBC/ODBC Server",
+												"Spark Connect server",
+												NULL};
 
 bool
 fold_log_start(Fold *fold, const ApplicationEvent *event)
@@ -80,9 +84,8 @@ is_local(const Run *run)
 static bool
 is_shell(const Run *run)
 {
-	for (size_t i = 0; i < array_length(interactive_names); i++)
-		if (text_starts_with(run->app_name, interactive_names[i]))
-			return true;
+	if (text_starts_with_one_of(run->app_name, interactive_names))
+		return true;
 
 	/* Databricks runs even its scheduled jobs in a shell. */
 	return !run->is_databricks && (conf_explicit(&run->conf, "spark.repl.class.outputDir") ||

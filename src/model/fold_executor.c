@@ -114,7 +114,7 @@ fold_stage_executor_metrics(Fold *fold, const ExecutorEvent *event)
 void
 finish_executors(Run *run)
 {
-	int64_t configured_cores = sane_cores(conf_integer(&run->conf, "spark.executor.cores"));
+	int64_t configured_cores = sane_cores(conf_integer(&run->conf, EXECUTOR_CORES_KEY));
 
 	vec_foreach (executor, &run->executors)
 	{

@@ -46,7 +46,7 @@ headline(Arena *arena, Str line)
 	return secrets_excerpt(arena, text_on_one_line(arena, line), HEADLINE_LENGTH);
 }
 
-/* The line that says what went wrong. Python's is the last, where a secret of many may end. */
+/* The line that says what went wrong. Scrubs first, as Python's last may end a long secret. */
 static Str
 error_line(Arena *arena, Str message)
 {

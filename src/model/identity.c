@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/json_holder.h"
 #include "base/limits.h"
 #include "model/secrets.h"
 
@@ -224,21 +225,14 @@ add_job_keys(Arena *arena, Properties *properties, const Properties *source)
 	}
 }
 
-static void
-release_json(void *json)
-{
-	json_decref(*(json_t **) json);
-}
-
 /* They are one property, whose text is a JSON array of {"key": ..., "value": ...}. */
 static void
 add_cluster_tags(Arena *arena, Properties *properties, const char *list)
 {
-	json_t **tags = arena_new(arena, json_t *);
+	json_t **tags = json_holder(arena);
 
 	if (!list || strlen(list) > MAX_TAG_LIST_SIZE)
 		return;
-	arena_defer(arena, release_json, tags);
 	*tags = json_loads(list, 0, NULL);
 	for (size_t i = 0; i < json_array_size(*tags); i++)
 	{
@@ -300,11 +294,9 @@ application_frames(Arena *arena, const char *stack)
 	while (frames.count < MAX_FRAMES && str_split(&rest, '\n', &line))
 	{
 		host_check_interrupts();
-		line = str_trim(line);
 
 		/* Since Java 9, a frame may begin with the name of its class loader. */
-		if (str_starts_with(line, "app//"))
-			line = str_between(line.bytes + strlen("app//"), line.bytes + line.length);
+		line = str_without_prefix(str_trim(line), "app//");
 		if (is_frame(line) && !matches_any(line, platform_frames))
 			vec_push(arena, &frames,
 					 secrets_excerpt(arena, text_copy(arena, line), MAX_FRAME_LENGTH));

@@ -7,13 +7,13 @@ static const struct
 	const char *name;
 	const char *alias;
 } metric_aliases[] = {
-	{"data size", "data size (bytes)"},
-	{"data size", "num uncompressed bytes written"},
+	{METRIC_DATA_SIZE, "data size (bytes)"},
+	{METRIC_DATA_SIZE, "num uncompressed bytes written"},
 	{"shuffle bytes written", "num bytes written"},
 	{"spill size", "num bytes spilled to disk due to memory pressure"},
-	{"number of output rows", "output rows"},
-	{"number of files read", "files read"},
-	{"number of partitions read", "partitions read"},
+	{METRIC_OUTPUT_ROWS, "output rows"},
+	{METRIC_FILES_READ, "files read"},
+	{METRIC_PARTITIONS_READ, "partitions read"},
 	{"written output", "bytes of written output"},
 };
 

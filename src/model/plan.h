@@ -107,6 +107,13 @@ extern bool plan_is_final_adaptive(const QueryPlan *plan);
 extern const PlanNode *node_only_input(const PlanNode *node); /* NULL unless it has just one */
 extern bool node_two_inputs(const PlanNode *node, const PlanNode *sides[2]);
 
+/* The names of the metrics that are asked for most. */
+#define METRIC_DATA_SIZE "data size"
+#define METRIC_FILES_READ "number of files read"
+#define METRIC_FILE_BYTES_READ "size of files read"
+#define METRIC_OUTPUT_ROWS "number of output rows"
+#define METRIC_PARTITIONS_READ "number of partitions read"
+
 /* In bytes, ms, ns or a count, as Spark declares it. UNKNOWN if absent. */
 extern int64_t node_metric(const PlanNode *node, const char *name);
 
@@ -127,7 +134,7 @@ typedef uint32_t NodeKinds;
 	(PLUMBING_KINDS | KIND(NODE_ADAPTIVE_PLAN) | KIND(NODE_SHUFFLE_QUERY_STAGE) |                  \
 	 KIND(NODE_QUERY_STAGE) | KIND(NODE_AQE_READ))
 
-/* False for NULL. */
+/* Whether the node is of one of the kinds. False for NULL. */
 static inline bool
 node_is(const PlanNode *node, NodeKinds kinds)
 {
@@ -153,6 +160,14 @@ extern const PlanNode *node_descend(const PlanNode *node, NodeKinds through);
 
 /* Whether the stage ran the node. A shuffle belongs to its writer and to its readers. */
 extern bool node_in_stage(const PlanNode *node, int64_t stage_id);
+
+/* Whether the node is a shuffle that the stage reads. Its writer has the lowest id. */
+static inline bool
+stage_reads_shuffle(const Stage *stage, const PlanNode *node)
+{
+	return node->kind == NODE_SHUFFLE && node->stage_ids.count > 0 &&
+		   node->stage_ids.items[0] != stage->stage_id;
+}
 
 /* Ascending, and each once. */
 extern IntVec nodes_stage_ids(Arena *arena, const PlanNodes *nodes);

@@ -1,11 +1,6 @@
 /* Tells what an operator does from its name. */
 #include "model/plan_build.h"
 
-#define OPERATOR(name, kind)                                                                       \
-	{                                                                                              \
-		{name, sizeof(name) - 1}, kind                                                             \
-	}
-
 /* Engines that replace Spark's operators mostly keep the name, and put their own before it. */
 static const char *const engine_prefixes[] = {"Gpu", "Photon", "Comet"};
 
@@ -14,68 +9,67 @@ static const struct
 	Str name;
 	NodeKind kind;
 } operators[] = {
-	OPERATOR("WholeStageCodegen", NODE_CODEGEN),
-	OPERATOR("InputAdapter", NODE_ADAPTER),
-	OPERATOR("Project", NODE_PROJECT),
-	OPERATOR("Filter", NODE_FILTER),
-	OPERATOR("Sort", NODE_SORT),
-	OPERATOR("Union", NODE_UNION),
-	OPERATOR("AdaptiveSparkPlan", NODE_ADAPTIVE_PLAN),
-	OPERATOR("Exchange", NODE_SHUFFLE),
-	OPERATOR("ColumnarExchange", NODE_SHUFFLE),
-	OPERATOR("ShuffleExchangeSink", NODE_SHUFFLE),
-	OPERATOR("BroadcastExchange", NODE_BROADCAST),
-	OPERATOR("ReusedExchange", NODE_REUSED_EXCHANGE),
-	OPERATOR("ShuffleQueryStage", NODE_SHUFFLE_QUERY_STAGE),
-	OPERATOR("BroadcastQueryStage", NODE_QUERY_STAGE),
-	OPERATOR("ResultQueryStage", NODE_QUERY_STAGE),
-	OPERATOR("TableCacheQueryStage", NODE_QUERY_STAGE),
-	OPERATOR("AQEShuffleRead", NODE_AQE_READ),
-	OPERATOR("CustomShuffleReader", NODE_AQE_READ),
-	OPERATOR("HashAggregate", NODE_AGGREGATE),
-	OPERATOR("ObjectHashAggregate", NODE_AGGREGATE),
-	OPERATOR("SortAggregate", NODE_AGGREGATE),
-	OPERATOR("Agg", NODE_AGGREGATE),
-	OPERATOR("GroupingAgg", NODE_AGGREGATE),
-	OPERATOR("SortMergeJoin", NODE_SORT_MERGE_JOIN),
-	OPERATOR("ShuffledHashJoin", NODE_SHUFFLED_HASH_JOIN),
-	OPERATOR("ShuffledSymmetricHashJoin", NODE_SHUFFLED_HASH_JOIN),
-	OPERATOR("HashJoin", NODE_SHUFFLED_HASH_JOIN),
-	OPERATOR("BroadcastHashJoin", NODE_BROADCAST_HASH_JOIN),
-	OPERATOR("BroadcastNestedLoopJoin", NODE_NESTED_LOOP_JOIN),
-	OPERATOR("CartesianProduct", NODE_CARTESIAN_PRODUCT),
-	OPERATOR("Scan", NODE_SCAN),
-	OPERATOR("BatchScan", NODE_SCAN),
-	OPERATOR("FileScan", NODE_SCAN),
-	OPERATOR("NativeScan", NODE_SCAN),
-	OPERATOR("HiveTableScan", NODE_SCAN),
-	OPERATOR("MicroBatchScan", NODE_SCAN),
-	OPERATOR("InMemoryTableScan", NODE_CACHE_SCAN),
-	OPERATOR("EmptyRelation", NODE_EMPTY_RELATION),
-	OPERATOR("Subquery", NODE_SUBQUERY),
-	OPERATOR("SubqueryBroadcast", NODE_SUBQUERY),
-	OPERATOR("SubqueryAdaptiveBroadcast", NODE_SUBQUERY),
-	OPERATOR("ReusedSubquery", NODE_REUSED_SUBQUERY),
-	OPERATOR("Window", NODE_WINDOW),
-	OPERATOR("RunningWindow", NODE_WINDOW),
-	OPERATOR("WindowGroupLimit", NODE_WINDOW),
-	OPERATOR("WindowInPandas", NODE_WINDOW),
-	OPERATOR("ArrowWindowPython", NODE_WINDOW),
-	OPERATOR("ColumnarToRow", NODE_ADAPTER),
-	OPERATOR("RowToColumnar", NODE_ADAPTER),
-	OPERATOR("CoalesceBatches", NODE_ADAPTER),
-	OPERATOR("ShuffleCoalesce", NODE_ADAPTER),
-	OPERATOR("ShuffleExchangeSource", NODE_ADAPTER),
-	OPERATOR("ShuffleMapStage", NODE_ADAPTER),
-	OPERATOR("ResultStage", NODE_ADAPTER),
+	{STR_LITERAL("WholeStageCodegen"), NODE_CODEGEN},
+	{STR_LITERAL("InputAdapter"), NODE_ADAPTER},
+	{STR_LITERAL("Project"), NODE_PROJECT},
+	{STR_LITERAL("Filter"), NODE_FILTER},
+	{STR_LITERAL("Sort"), NODE_SORT},
+	{STR_LITERAL("Union"), NODE_UNION},
+	{STR_LITERAL("AdaptiveSparkPlan"), NODE_ADAPTIVE_PLAN},
+	{STR_LITERAL("Exchange"), NODE_SHUFFLE},
+	{STR_LITERAL("ColumnarExchange"), NODE_SHUFFLE},
+	{STR_LITERAL("ShuffleExchangeSink"), NODE_SHUFFLE},
+	{STR_LITERAL("BroadcastExchange"), NODE_BROADCAST},
+	{STR_LITERAL("ReusedExchange"), NODE_REUSED_EXCHANGE},
+	{STR_LITERAL("ShuffleQueryStage"), NODE_SHUFFLE_QUERY_STAGE},
+	{STR_LITERAL("BroadcastQueryStage"), NODE_QUERY_STAGE},
+	{STR_LITERAL("ResultQueryStage"), NODE_QUERY_STAGE},
+	{STR_LITERAL("TableCacheQueryStage"), NODE_QUERY_STAGE},
+	{STR_LITERAL("AQEShuffleRead"), NODE_AQE_READ},
+	{STR_LITERAL("CustomShuffleReader"), NODE_AQE_READ},
+	{STR_LITERAL("HashAggregate"), NODE_AGGREGATE},
+	{STR_LITERAL("ObjectHashAggregate"), NODE_AGGREGATE},
+	{STR_LITERAL("SortAggregate"), NODE_AGGREGATE},
+	{STR_LITERAL("Agg"), NODE_AGGREGATE},
+	{STR_LITERAL("GroupingAgg"), NODE_AGGREGATE},
+	{STR_LITERAL("SortMergeJoin"), NODE_SORT_MERGE_JOIN},
+	{STR_LITERAL("ShuffledHashJoin"), NODE_SHUFFLED_HASH_JOIN},
+	{STR_LITERAL("ShuffledSymmetricHashJoin"), NODE_SHUFFLED_HASH_JOIN},
+	{STR_LITERAL("HashJoin"), NODE_SHUFFLED_HASH_JOIN},
+	{STR_LITERAL("BroadcastHashJoin"), NODE_BROADCAST_HASH_JOIN},
+	{STR_LITERAL("BroadcastNestedLoopJoin"), NODE_NESTED_LOOP_JOIN},
+	{STR_LITERAL("CartesianProduct"), NODE_CARTESIAN_PRODUCT},
+	{STR_LITERAL("Scan"), NODE_SCAN},
+	{STR_LITERAL("BatchScan"), NODE_SCAN},
+	{STR_LITERAL("FileScan"), NODE_SCAN},
+	{STR_LITERAL("NativeScan"), NODE_SCAN},
+	{STR_LITERAL("HiveTableScan"), NODE_SCAN},
+	{STR_LITERAL("MicroBatchScan"), NODE_SCAN},
+	{STR_LITERAL("InMemoryTableScan"), NODE_CACHE_SCAN},
+	{STR_LITERAL("EmptyRelation"), NODE_EMPTY_RELATION},
+	{STR_LITERAL("Subquery"), NODE_SUBQUERY},
+	{STR_LITERAL("SubqueryBroadcast"), NODE_SUBQUERY},
+	{STR_LITERAL("SubqueryAdaptiveBroadcast"), NODE_SUBQUERY},
+	{STR_LITERAL("ReusedSubquery"), NODE_REUSED_SUBQUERY},
+	{STR_LITERAL("Window"), NODE_WINDOW},
+	{STR_LITERAL("RunningWindow"), NODE_WINDOW},
+	{STR_LITERAL("WindowGroupLimit"), NODE_WINDOW},
+	{STR_LITERAL("WindowInPandas"), NODE_WINDOW},
+	{STR_LITERAL("ArrowWindowPython"), NODE_WINDOW},
+	{STR_LITERAL("ColumnarToRow"), NODE_ADAPTER},
+	{STR_LITERAL("RowToColumnar"), NODE_ADAPTER},
+	{STR_LITERAL("CoalesceBatches"), NODE_ADAPTER},
+	{STR_LITERAL("ShuffleCoalesce"), NODE_ADAPTER},
+	{STR_LITERAL("ShuffleExchangeSource"), NODE_ADAPTER},
+	{STR_LITERAL("ShuffleMapStage"), NODE_ADAPTER},
+	{STR_LITERAL("ResultStage"), NODE_ADAPTER},
 };
 
 static NodeKind
 operator_kind(Str op)
 {
 	for (size_t i = 0; i < array_length(engine_prefixes); i++)
-		if (str_starts_with(op, engine_prefixes[i]))
-			op = str_between(op.bytes + strlen(engine_prefixes[i]), op.bytes + op.length);
+		op = str_without_prefix(op, engine_prefixes[i]);
 	for (size_t i = 0; i < array_length(operators); i++)
 		if (str_equal(op, operators[i].name))
 			return operators[i].kind;

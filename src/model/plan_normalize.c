@@ -54,19 +54,25 @@ expression_id_length(const char *text)
 	return length > 1 ? length + (text[length] == 'L') : 0;
 }
 
+/* Steps over an expression id, or else copies one character. */
+static inline char *
+put_unless_id(char *to, const char **text)
+{
+	size_t id = expression_id_length(*text);
+
+	if (id == 0)
+		*to++ = *(*text)++;
+	*text += id;
+	return to;
+}
+
 void
 append_without_ids(TextBuffer *out, const char *text)
 {
 	char *to = begin_rewrite(out, text);
 
 	while (*text)
-	{
-		size_t id = expression_id_length(text);
-
-		if (id == 0)
-			*to++ = *text++;
-		text += id;
-	}
+		to = put_unless_id(to, &text);
 	end_rewrite(out, to);
 }
 
@@ -138,11 +144,7 @@ append_normalized(TextBuffer *out, const char *text)
 
 		if (!is_word_char(*text))
 		{
-			size_t id = expression_id_length(text);
-
-			if (id == 0)
-				*to++ = *text++;
-			text += id;
+			to = put_unless_id(to, &text);
 			continue;
 		}
 		word = take_name(&text);

@@ -117,9 +117,7 @@ read_file_relation(Run *run, Arena *scratch, const PlanNode *node, ScanFields *s
 	if (strstr(node->detail, "PreparedDeltaFileIndex") || strstr(node->detail, "Tahoe"))
 		scan->format = "delta";
 
-	table = table_name_at(rest.bytes ? rest.bytes : "");
-	if (str_starts_with(table, "spark_catalog."))
-		table = table_name_at(table.bytes + strlen("spark_catalog."));
+	table = str_without_prefix(table_name_at(rest.bytes ? rest.bytes : ""), "spark_catalog.");
 	if (table.length > 0)
 		set_relation(run, scratch, scan, table, table);
 	else if (scan->path && !scan->reads_delta_log)

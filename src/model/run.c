@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
-/* Both kinds of item begin with their id. */
+_Static_assert(offsetof(LogicalStage, stage_id) == 0 && offsetof(Execution, execution_id) == 0,
+			   "what is looked up must begin with its id");
+
 static int
 compare_to_id(const void *id, const void *item)
 {

@@ -116,6 +116,26 @@ run_has_gaps(const Run *run)
 	return run->compacted || run->lost_events > 0;
 }
 
+static inline bool
+run_scales_itself(const Run *run)
+{
+	return conf_is_true(&run->conf, DYNAMIC_ALLOCATION_KEY);
+}
+
+/* A stream waits for data and a session for its user, however well they are written. */
+static inline bool
+run_idles_by_nature(const Run *run)
+{
+	return run->is_streaming || run->is_interactive;
+}
+
+/* The property that sizes the heap of tasks, which in local mode is the driver's. */
+static inline const char *
+run_heap_key(const Run *run)
+{
+	return run->is_local ? "spark.driver.memory" : EXECUTOR_MEMORY_KEY;
+}
+
 /* The text of Task.host, Task.locality or Task.reason. */
 static inline const char *
 run_label(const Run *run, int32_t label)

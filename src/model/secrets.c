@@ -11,7 +11,6 @@
 #include "model/plan_normalize.h"
 
 #define REDACTED "[redacted]"
-#define REDACTED_BY_SPARK "*********(redacted)"
 #define PEM_BEGIN "-----BEGIN"
 #define PEM_END "-----END"
 #define WHITE_SPACE " \t\r\n"

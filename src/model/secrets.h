@@ -8,6 +8,9 @@
 
 #include "base/text.h"
 
+/* What Spark logs in place of a value that it hides. */
+#define REDACTED_BY_SPARK "*********(redacted)"
+
 /* The text with "[redacted]" for each credential in it; the same pointer if none, NULL for NULL. */
 extern const char *secrets_scrub(Arena *arena, const char *text);
 

@@ -203,10 +203,32 @@ task_is_straggler(const Stage *stage, const Task *task)
 		   (double) task_duration(task) > STRAGGLER_FACTOR * stage->task_duration.p50;
 }
 
+/* False if its tasks are only some of its partitions: it failed, is a rerun, or lost events. */
+static inline bool
+stage_is_whole(const Stage *stage)
+{
+	return stage->status == STAGE_COMPLETE && stage->stage_attempt == 0 && stage->task_count > 0 &&
+		   stage->task_count >= stage->planned_tasks;
+}
+
+/* The stage id must have run. */
+static inline const Stage *
+last_attempt_of(const LogicalStage *logical)
+{
+	return *vec_last(&logical->attempts);
+}
+
 static inline bool
 stage_has_rerun(const Stage *stage)
 {
-	return stage != *vec_last(&stage->logical->attempts);
+	return stage != last_attempt_of(stage->logical);
+}
+
+/* Whether its stage id was tried again, and completed in the end. */
+static inline bool
+stage_was_recovered(const Stage *stage)
+{
+	return stage_has_rerun(stage) && last_attempt_of(stage->logical)->status == STAGE_COMPLETE;
 }
 
 /* A fetch failure ends the stage attempt, so the retry is in the next one. */

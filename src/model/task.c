@@ -9,13 +9,6 @@ outcome_name(Outcome outcome)
 	return names[outcome];
 }
 
-static void
-accumulate_known(int64_t *sum, int64_t value)
-{
-	if (is_known(value))
-		*sum = saturating_add(known_or(*sum, 0), value);
-}
-
 void
 sums_add(TaskSums *sums, const TaskSums *more)
 {

@@ -118,6 +118,25 @@ task_records_read(const Task *task)
 	return saturating_add(task->input_records, task->shuffle_read_records);
 }
 
+static inline double
+sums_bytes_read(const TaskSums *sums)
+{
+	return (double) sums->input_bytes + (double) sums->shuffle_read_bytes;
+}
+
+static inline double
+sums_records_read(const TaskSums *sums)
+{
+	return (double) sums->input_records + (double) sums->shuffle_read_records;
+}
+
+/* NAN if no attempt logged it. */
+static inline double
+sums_cpu_ms(const TaskSums *sums)
+{
+	return as_double(sums->executor_cpu_time) / NS_PER_MS;
+}
+
 /* The arena is only borrowed. */
 extern Quantiles tasks_quantiles(Arena *arena, const TaskList *tasks,
 								 int64_t (*figure)(const Task *));

@@ -22,10 +22,10 @@ typedef struct Call
 	SourceVec large_objects;
 	ErrorContextCallback error_context;
 	bool error_names_log;
-	bool found_no_events; /* is what the error was */
+	bool found_no_events; /* the error was ERROR_NO_EVENTS */
 } Call;
 
-/* It is destroyed with the context. */
+/* An arena that is destroyed with the context. */
 extern Arena *arena_in_context(MemoryContext context, size_t budget);
 
 /* Switches to a memory context of the call's own. If an error ends it, the server frees it all. */

@@ -12,9 +12,6 @@
 
 #include "model/task.h"
 
-/* The end of the year 9999: clients cannot read later times. */
-#define LAST_EPOCH_MS INT64CONST(253402300799999)
-
 /* Sets the datum, or returns false for NULL. */
 typedef bool (*Converter)(const void *field, Datum *datum);
 
@@ -62,7 +59,7 @@ int64_as_timestamp(const void *field, Datum *datum)
 {
 	int64_t ms = *(const int64_t *) field;
 
-	if (ms < 0 || ms > LAST_EPOCH_MS)
+	if (ms < 0 || ms >= YEAR_10000)
 		return false;
 	*datum = TimestampTzGetDatum((ms - POSTGRES_EPOCH_MS) * 1000);
 	return true;

@@ -33,8 +33,7 @@ extern List *statement_rows(Statement *statement, const Argument *arguments, int
 extern const NullableDatum *statement_row(Statement *statement, const Argument *arguments,
 										  int count);
 
-/* With the rights of the extension's owner, for what no other role may call with arguments of its
- * own. */
+/* As the extension's owner, for what no other role may call with arguments of its own. */
 extern const NullableDatum *statement_row_as_owner(Statement *statement, const Argument *arguments,
 												   int count);
 

@@ -172,8 +172,8 @@ claim_on_both(const Run *run, double ms)
 {
 	Claims claims = {0};
 
-	claims_add_stage_id(run, &claims, 0, ms);
-	claims_add_stage_id(run, &claims, 1, ms);
+	vec_foreach (stage, &run->stages)
+		vec_push(run->arena, &claims, (Claim){.stage = *stage, .ms = ms});
 	return estimate_claims(estimator_create(run), &claims, METHOD_MODELED,
 						   (RawWaste){.value = 1, .unit = WASTE_BYTES});
 }

@@ -96,7 +96,7 @@ advise_losses(const Check *check, Finding *finding, const Churn *churn)
 static void
 advise_scaling(const Run *run, Finding *finding, const Churn *churn)
 {
-	if (churn->replacements == 0 || idles_by_nature(run))
+	if (churn->replacements == 0 || run_idles_by_nature(run))
 		finding->severity = SEVERITY_INFO;
 
 	if (run->is_databricks)

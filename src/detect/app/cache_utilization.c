@@ -94,7 +94,7 @@ report_rdd(Check *check, const CachedRdd *rdd, const char *rule, const char *met
 static void
 advise_more_room(const Run *run, Finding *finding)
 {
-	const char *property = run->is_local ? "spark.driver.memory" : "spark.executor.memory";
+	const char *property = run_heap_key(run);
 
 	if (run->is_databricks)
 	{

@@ -4,7 +4,6 @@
 #include "model/fingerprint.h"
 
 #define COMPOSITE_KINDS (JOIN_KINDS | KIND(NODE_UNION))
-#define RE_READ_BYTES_PER_SECOND 125e6
 
 /* From this size on, an input may well not fit in the executors' memory. */
 #define LARGE_INPUT_BYTES (10.0 * GIB)
@@ -71,8 +70,8 @@ static Work
 scan_work(const Run *run, const PlanNode *scan)
 {
 	StageSums sums = sum_stages(run, &scan->stage_ids);
-	int64_t file_bytes = node_metric(scan, "size of files read");
-	int64_t rows = node_metric(scan, "number of output rows");
+	int64_t file_bytes = node_metric(scan, METRIC_FILE_BYTES_READ);
+	int64_t rows = node_metric(scan, METRIC_OUTPUT_ROWS);
 
 	/* A scan that a limit stopped early, or that skipped other rows, did other work. */
 	Digest key = digest_mix(digest_add(EMPTY_DIGEST, str_of(scan->scan->relation_id)),
@@ -109,7 +108,7 @@ describe_work(Arena *arena, const Run *run, const QueryPlan *plan)
 		if (node_is(node, COMPOSITE_KINDS) && work->inputs != 0)
 		{
 			work->key = digest_mix(digest_mix(work->inputs, node_detail_digest(run, node)),
-								   (Digest) node_metric(node, "number of output rows"));
+								   (Digest) node_metric(node, METRIC_OUTPUT_ROWS));
 			work->cost.stage_ms =
 				fmax(work->cost.stage_ms, sum_stages(run, &node->stage_ids).duration_ms);
 		}
@@ -241,7 +240,7 @@ report_shared(Check *check, const Shared *shared)
 	bool is_scan = shared->node->kind == NODE_SCAN;
 	const char *name = is_scan ? relation_quote(check->arena, shared->node)
 							   : describe_composite(finding, shared->node);
-	double waste_ms = MS_PER_SECOND * avoidable_cost(shared).bytes / RE_READ_BYTES_PER_SECOND;
+	double waste_ms = MS_PER_SECOND * avoidable_cost(shared).bytes / NETWORK_BYTES_PER_SECOND;
 
 	finding->severity = SEVERITY_INFO;
 	finding->confidence = confidence_between(count <= least, count >= 3 * least);
@@ -313,9 +312,9 @@ const Detector caching_opportunity_detector = {
 	.fires_when = "At least min_executions queries did so with equal input sizes and row counts, "
 				  "and all but the costliest read min_reread_bytes or took min_reread_ms. Only the "
 				  "outermost shared step is reported.",
-	.estimate = "The waste is the bytes read again, at 125 MB/s. The replay drops all runs but "
-				"one of the shared step and of the calls just above it that the queries share, "
-				"and adds the cost of a cache.",
+	.estimate = "The waste is the bytes read again, at 125 MB/s. The replay drops all runs but one "
+				"of the shared step and of the calls just above it that the queries share, and "
+				"adds the cost of a cache.",
 	.what_to_do = "Persist the shared DataFrame, or combine the queries if it is too large.",
 	.check_run = check_run,
 };

@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "detect/evidence.h"
 
-#define DYNAMIC_ALLOCATION "spark.dynamicAllocation.enabled"
 #define MIN_EXECUTORS "spark.dynamicAllocation.minExecutors"
 #define MAX_EXECUTORS "spark.dynamicAllocation.maxExecutors"
 
@@ -18,14 +17,13 @@ scaling_of(const Run *run)
 		return SCALING_LOCAL;
 	if (run->is_databricks)
 		return SCALING_DATABRICKS;
-	return conf_is_true(&run->conf, DYNAMIC_ALLOCATION) ? SCALING_DYNAMIC : SCALING_STATIC;
+	return run_scales_itself(run) ? SCALING_DYNAMIC : SCALING_STATIC;
 }
 
 void
 evidence_dynamic_allocation(const Run *run, Finding *finding)
 {
-	evidence_text(finding->evidence, "dynamic_allocation",
-				  conf_is_true(&run->conf, DYNAMIC_ALLOCATION) ? "on" : "off");
+	evidence_text(finding->evidence, "dynamic_allocation", run_scales_itself(run) ? "on" : "off");
 }
 
 /* The property that bounds the cores of the run. */
@@ -33,7 +31,7 @@ static const char *
 size_property(const Run *run)
 {
 	if (run->totals.peak_executors == 1)
-		return "spark.executor.cores";
+		return EXECUTOR_CORES_KEY;
 	if (scaling_of(run) == SCALING_DYNAMIC)
 		return MAX_EXECUTORS;
 	if (text_starts_with(conf_text(&run->conf, "spark.master"), "spark://"))
@@ -52,9 +50,9 @@ advise_static(const Run *run, Finding *finding)
 			size_property(run));
 	else
 	{
-		remedy_set(finding, DYNAMIC_ALLOCATION, "true");
+		remedy_set(finding, DYNAMIC_ALLOCATION_KEY, "true");
 		advise(finding,
-			   "To hold less, either turn on " DYNAMIC_ALLOCATION
+			   "To hold less, either turn on " DYNAMIC_ALLOCATION_KEY
 			   ", so that idle executors are given back, or lower %s.",
 			   size_property(run));
 	}

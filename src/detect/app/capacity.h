@@ -24,12 +24,7 @@ extern void advise_less_capacity(const Run *run, Finding *finding);
 /* The same for a cluster of just that size. */
 extern void advise_capacity_of(const Run *run, Finding *finding, int64_t executors, int64_t cores);
 
-/* A stream waits for data and a session for its user, however well they are written. */
-static inline bool
-idles_by_nature(const Run *run)
-{
-	return run->is_streaming || run->is_interactive;
-}
+/* These two are in utilization.c, beside their thresholds. */
 
 /* Whether enough core time is idle to be worth a finding, for this kind of run. */
 extern bool idleness_matters(const Check *check);

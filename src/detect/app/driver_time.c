@@ -221,7 +221,7 @@ check_run(Check *check)
 	Gaps gaps;
 	Gap total;
 
-	if (run->is_local || idles_by_nature(run))
+	if (run->is_local || run_idles_by_nature(run))
 		return;
 	steps = core_steps(check->arena, run);
 	if (run->totals.total_jobs == 0)
@@ -250,9 +250,9 @@ const Detector driver_time_detector = {
 	.fires_when = "The time with an executor alive and no job running is at least min_seconds and "
 				  "min_share of the run; from warn_share it is a warning. Local runs, streaming "
 				  "queries and interactive sessions are exempt.",
-	.estimate = "The core time held during the gaps. It is a part of what utilization counts, so "
-				"the two never add. No wall clock is claimed: the driver's work has to be done "
-				"somewhere.",
+	.estimate =
+		"The core time held during the gaps. It is a part of what utilization counts, so the two "
+		"never add. No wall clock is claimed: the driver's work has to be done somewhere.",
 	.what_to_do = "Read the code between the two call sites. Distribute what it does with "
 				  "collected data, submit independent jobs from several threads, and stop the "
 				  "session before any last step that needs no executors.",

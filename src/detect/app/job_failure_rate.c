@@ -62,6 +62,14 @@ add_evidence(const Totals *totals, Finding *finding, const FailedJobs *failed, d
 	evidence_number(finding->evidence, "avg_job_duration_ms", average_ms);
 }
 
+static Severity
+severity_of(const Check *check, double rate)
+{
+	if (rate >= threshold(check, CRIT_RATE))
+		return SEVERITY_CRITICAL;
+	return rate >= threshold(check, WARN_RATE) ? SEVERITY_WARNING : SEVERITY_INFO;
+}
+
 static void
 check_run(Check *check)
 {
@@ -78,9 +86,7 @@ check_run(Check *check)
 		return;
 
 	finding = report_run(check, "jobFailureRate", round_to(100 * rate, 1));
-	finding->severity = rate >= threshold(check, CRIT_RATE)	  ? SEVERITY_CRITICAL
-						: rate >= threshold(check, WARN_RATE) ? SEVERITY_WARNING
-															  : SEVERITY_INFO;
+	finding->severity = severity_of(check, rate);
 	finding->severity_fixed = true;
 	finding->estimate =
 		estimate_cost(METHOD_MODELED, (RawWaste){core_hours, WASTE_CORE_HOURS, false});

@@ -4,8 +4,6 @@
 #include "detect/evidence.h"
 #include "detect/registry.h"
 
-#define EXECUTOR_MEMORY "spark.executor.memory"
-
 /* The share of task time in garbage collection from which a heap counts as tight. */
 #define GC_PRESSURE 0.10
 
@@ -90,14 +88,14 @@ advise_less_memory(const Run *run, Finding *finding, double suggested_mib)
 		advise(finding, "Try a worker type with less memory per core.");
 		return;
 	}
-	step = remedy_decrease(finding, EXECUTOR_MEMORY);
+	step = remedy_decrease(finding, EXECUTOR_MEMORY_KEY);
 	if (suggested_mib < conf_heap_mib(&run->conf))
 	{
 		evidence_text(step, SUGGESTED, text_format(run->arena, "%.0fm", suggested_mib));
-		advise(finding, "Try " EXECUTOR_MEMORY "=%.0fm.", suggested_mib);
+		advise(finding, "Try " EXECUTOR_MEMORY_KEY "=%.0fm.", suggested_mib);
 	}
 	else
-		advise(finding, "Try a lower " EXECUTOR_MEMORY ".");
+		advise(finding, "Try a lower " EXECUTOR_MEMORY_KEY ".");
 }
 
 static Finding *
@@ -137,7 +135,7 @@ check_waste_model(Check *check)
 	const Run *run = check->run;
 	double heap_mib = conf_heap_mib(&run->conf);
 	int64_t cores =
-		known_or(run->totals.executor_cores, conf_integer(&run->conf, "spark.executor.cores"));
+		known_or(run->totals.executor_cores, conf_integer(&run->conf, EXECUTOR_CORES_KEY));
 	double task_seconds = (double) run->totals.spent.executor_run_time / MS_PER_SECOND;
 	double held = heap_mib * run->totals.executor_seconds;
 	double used = ratio(heap_mib * task_seconds * (double) run->task_cpus, as_double(cores));

@@ -159,7 +159,7 @@ check_run(Check *check)
 		return;
 
 	finding = report_run(check, "rightSizedCores", (double) size.cores);
-	finding->severity = idles_by_nature(run) ? SEVERITY_INFO : SEVERITY_WARNING;
+	finding->severity = run_idles_by_nature(run) ? SEVERITY_INFO : SEVERITY_WARNING;
 	finding->confidence = CONFIDENCE_LOW;
 	finding->validation_required =
 		"The replay keeps each task as long as it was. Fewer executors also have less memory for "

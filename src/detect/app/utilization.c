@@ -36,7 +36,7 @@ bool
 idleness_matters(const Check *check)
 {
 	const Check *own = check_of(check, &utilization_detector);
-	double least_ms = idles_by_nature(check->run)
+	double least_ms = run_idles_by_nature(check->run)
 						  ? threshold(own, MIN_SESSION_IDLE_CORE_HOURS) * MS_PER_HOUR
 						  : threshold(own, MIN_IDLE_CORE_SECONDS) * MS_PER_SECOND;
 
@@ -56,7 +56,7 @@ add_evidence(const Check *check, Finding *finding)
 {
 	const Totals *totals = &check->run->totals;
 	double used = 1 - totals->idle_fraction;
-	double cpu_ms = as_double(totals->spent.executor_cpu_time) / NS_PER_MS;
+	double cpu_ms = sums_cpu_ms(&totals->spent);
 
 	if (cpu_ms > 0)
 		evidence_number(finding->evidence, "cpu_utilization_pct",
@@ -107,7 +107,8 @@ check_run(Check *check)
 		return;
 
 	finding = report_run(check, "avgUtilization", round_to(100 * (1 - totals->idle_fraction), 0));
-	finding->severity = run->is_local || idles_by_nature(run) ? SEVERITY_INFO : SEVERITY_WARNING;
+	finding->severity =
+		run->is_local || run_idles_by_nature(run) ? SEVERITY_INFO : SEVERITY_WARNING;
 	finding->estimate = estimate_cost(
 		METHOD_MEASURED, (RawWaste){totals->idle_core_ms / MS_PER_HOUR, WASTE_CORE_HOURS, true});
 	finding->estimate.idle_core_time_ms = totals->idle_core_ms;

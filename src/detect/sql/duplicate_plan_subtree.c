@@ -60,10 +60,10 @@ node_identity(const Run *run, const PlanNode *node, bool with_text)
 
 	if (node_is(node, WRAPPER_KINDS))
 		return identity;
-	identity = digest_mix(identity, (Digest) node_metric(node, "number of output rows"));
+	identity = digest_mix(identity, (Digest) node_metric(node, METRIC_OUTPUT_ROWS));
 	if (node->kind == NODE_SCAN)
 		identity = digest_mix(digest_add(identity, str_of(node->scan->relation_id)),
-							  (Digest) node_metric(node, "size of files read"));
+							  (Digest) node_metric(node, METRIC_FILE_BYTES_READ));
 	return with_text ? digest_mix(identity, node_detail_digest(run, node)) : identity;
 }
 
@@ -296,12 +296,12 @@ const Detector duplicate_plan_subtree_detector = {
 	.meaning = "One query computed the same part of its plan more than once.",
 	.fires_when =
 		"A subtree that scans a table, feeds the same function calls or has "
-		"min_subtree_size operators, ran "
-		"min_occurrences times with the same text, input size and row counts, in stages "
+		"min_subtree_size operators, ran min_occurrences times with the same text, input size and "
+		"row counts, in stages "
 		"that took stage_floor_pct of the run. What Spark reused or cached ran only once.",
-	.estimate = "All runs but one of the subtree, and of the calls just above it that the repeats"
-				" share, less the cost of a cache. Their part of each stage comes from its "
-				"metrics, rows and bytes.",
+	.estimate = "All runs but one of the subtree, and of the calls just above it that the repeats "
+				"share, less the cost of a cache. Their part of each stage comes from its metrics, "
+				"rows and bytes.",
 	.what_to_do = "Rewrite the query to make one pass, or persist the shared DataFrame.",
 	.check_execution = check_execution,
 };

@@ -66,7 +66,7 @@ static void
 report_cast(Check *check, const Execution *execution, const PlanNode *nodes[2],
 			const NameTable *hash_keys)
 {
-	int64_t bytes = node_metric(nodes[1], "data size");
+	int64_t bytes = node_metric(nodes[1], METRIC_DATA_SIZE);
 	Finding *finding = report_execution(check, execution, "shuffleBytes", as_double(bytes));
 	const char *hint =
 		"Give both join columns one type, so that the join's partitioning is reused.";

@@ -1,8 +1,6 @@
 /* nestedLoopJoin: a join with no equality to go by tried every pair of rows. */
 #include "detect/sql/plan_finding.h"
 
-#define ROWS_METRIC "number of output rows"
-
 enum
 {
 	MIN_OUTPUT_ROWS,
@@ -39,7 +37,7 @@ rows_from(const PlanNode *node)
 
 	while ((node = node_descend(node, WRAPPER_KINDS)))
 	{
-		int64_t rows = node_metric(node, ROWS_METRIC);
+		int64_t rows = node_metric(node, METRIC_OUTPUT_ROWS);
 
 		if (is_known(rows) || !node_is(node, keep_rows))
 			return as_double(rows);
@@ -51,8 +49,9 @@ rows_from(const PlanNode *node)
 static Rows
 count_rows(const Run *run, const PlanNode *join, const PlanNode *sides[2])
 {
-	Rows rows = {
-		as_double(node_metric(join, ROWS_METRIC)), {rows_from(sides[0]), rows_from(sides[1])}, NAN};
+	Rows rows = {as_double(node_metric(join, METRIC_OUTPUT_ROWS)),
+				 {rows_from(sides[0]), rows_from(sides[1])},
+				 NAN};
 
 	rows.pairs = rows.inputs[0] * rows.inputs[1];
 	if (join->kind == NODE_CARTESIAN_PRODUCT)

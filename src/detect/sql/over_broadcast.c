@@ -69,7 +69,7 @@ static Fix *
 fix_broadcast(const Run *run, const Finding *finding, const PlanNode *node, double driver_ms)
 {
 	double table_ms =
-		shuffle_cost_ms(as_double(node_metric(node, "number of output rows")), finding->value);
+		shuffle_cost_ms(as_double(node_metric(node, METRIC_OUTPUT_ROWS)), finding->value);
 	const PlanNode *join = node->parent;
 	Fix *fix = fix_create(run->arena);
 	StageList stages = {0};
@@ -82,9 +82,7 @@ fix_broadcast(const Run *run, const Finding *finding, const PlanNode *node, doub
 	vec_foreach (stage, &stages)
 	{
 		const TaskSums *sums = &(*stage)->sums;
-		double own_ms =
-			shuffle_cost_ms((double) sums->input_records + (double) sums->shuffle_read_records,
-							(double) sums->input_bytes + (double) sums->shuffle_read_bytes);
+		double own_ms = shuffle_cost_ms(sums_records_read(sums), sums_bytes_read(sums));
 		double added_ms = table_ms / (double) stages.count + 2 * own_ms;
 
 		fix_add(fix, *stage, (Change){.added_share = ratio(added_ms, (double) sums->task_time_ms)});
@@ -126,7 +124,7 @@ check_execution(Check *check, const Execution *execution)
 	vec_foreach (node, &execution->plan->nodes)
 	{
 		double bytes =
-			node->kind == NODE_BROADCAST ? as_double(node_metric(node, "data size")) : NAN;
+			node->kind == NODE_BROADCAST ? as_double(node_metric(node, METRIC_DATA_SIZE)) : NAN;
 
 		if (bytes > threshold(check, OVER_BROADCAST_BYTES))
 			report_broadcast(check, execution, node, bytes);
@@ -143,10 +141,9 @@ const Detector over_broadcast_detector = {
 	.meaning = "A join broadcast a table so large that it stalls the query, and threatens the "
 			   "memory of the driver and of every executor.",
 	.fires_when = "A broadcast was larger in memory than over_broadcast_bytes.",
-	.estimate =
-		"At most the time that the driver logged for building and sending it, or else its "
-		"size at 125 MB/s. "
-		"The replay counts that while no stage ran, less the cost of shuffling both sides instead.",
+	.estimate = "At most the time that the driver logged for building and sending it, or else its "
+				"size at 125 MB/s. The replay counts that while no stage ran, less the cost of "
+				"shuffling both sides instead.",
 	.what_to_do = "Remove the broadcast hint, lower the limit that allowed it, or refresh the "
 				  "statistics that made it look small.",
 	.check_execution = check_execution,

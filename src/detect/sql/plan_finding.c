@@ -126,14 +126,9 @@ fix_cuts(const Run *run, const Cuts *cuts, CutKind kind)
 static Claim
 claim_share(const Stage *stage, double share)
 {
-	return (Claim){
-		.stage = stage,
-		.ms = share *
-			  (double) (stage->task_active_ms > 0 ? stage->task_active_ms : stage->duration_ms),
-		.shortens_longest = true,
-		.longest_after_fix_ms = (1 - share) * (double) stage->task_duration.max,
-		.removed_ms = share * (double) stage->sums.executor_run_time,
-	};
+	int64_t ms = stage->task_active_ms > 0 ? stage->task_active_ms : stage->duration_ms;
+
+	return claim_share_of_tasks(stage, share, share * (double) ms);
 }
 
 void

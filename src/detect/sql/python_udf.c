@@ -26,12 +26,7 @@ sum_metric(const PlanNodes *nodes, const char *name)
 	int64_t sum = UNKNOWN;
 
 	vec_foreach (node, nodes)
-	{
-		int64_t value = node_metric(*node, name);
-
-		if (is_known(value))
-			sum = saturating_add(known_or(sum, 0), value);
-	}
+		accumulate_known(&sum, node_metric(*node, name));
 	return sum;
 }
 

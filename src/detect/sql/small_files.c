@@ -126,7 +126,7 @@ check_execution(Check *check, const Execution *execution)
 		Files files;
 
 		if (node->kind == NODE_SCAN && !node_reads_delta_log(node) && node->stage_ids.count > 0 &&
-			has_small_files(check, node, "number of files read", "size of files read", &files))
+			has_small_files(check, node, METRIC_FILES_READ, METRIC_FILE_BYTES_READ, &files))
 			report_read(check, execution, node, files);
 		else if (node->kind == NODE_OTHER &&
 				 has_small_files(check, node, "number of written files", "written output", &files))
@@ -144,10 +144,10 @@ const Detector small_files_detector = {
 			   "that moved no data.",
 	.fires_when = "One scan or write handled more than min_files files, of less than "
 				  "max_avg_file_size_mb on average. Reads of a Delta transaction log do not count.",
-	.estimate = "For a read, the part of the logged scan time and task overhead that goes to "
-				"opening files, if one open costs as much as 4 MiB. Without a scan time, 10 ms of"
-				" task time a file, or 1 ms on a local disk. For a write, 10 ms a file and the "
-				"driver's commit time.",
+	.estimate =
+		"For a read, the part of the logged scan time and task overhead that goes to opening "
+		"files, if one open costs as much as 4 MiB. Without a scan time, 10 ms of task time a "
+		"file, or 1 ms on a local disk. For a write, 10 ms a file and the driver's commit time.",
 	.what_to_do = "Compact the source. Before a write, coalesce, or repartition by the table's "
 				  "partition columns.",
 	.check_execution = check_execution,

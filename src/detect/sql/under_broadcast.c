@@ -25,7 +25,7 @@ find_candidate(const PlanNode *join, Candidate *candidate)
 		sides[side] = node_descend(sides[side], WRAPPER_KINDS | KIND(NODE_SORT));
 		if (sides[side]->kind != NODE_SHUFFLE)
 			return false;
-		bytes[side] = as_double(node_metric(sides[side], "data size"));
+		bytes[side] = as_double(node_metric(sides[side], METRIC_DATA_SIZE));
 	}
 	candidate->type = node_join(join).type;
 	build = join_can_stream(candidate->type, 1) && bytes[0] <= bytes[1] ? 0 : 1;
@@ -151,8 +151,8 @@ const Detector under_broadcast_detector = {
 	.fires_when = "The join type lets the smaller side be broadcast, and that side is under "
 				  "Spark's own limit or within broadcast_tiers. It has min_smaller_side_bytes, or "
 				  "the other has min_larger_side_bytes, and the user did not ask for the shuffle.",
-	.estimate = "The task time of writing, reading and sorting the two shuffles: what Spark "
-				"logged for them, and their part of the rest of their stages by rows and bytes.",
+	.estimate = "The task time of writing, reading and sorting the two shuffles: what Spark logged "
+				"for them, and their part of the rest of their stages by rows and bytes.",
 	.what_to_do = "Add a broadcast hint, raise the limit, or collect table statistics.",
 	.check_execution = check_execution,
 };

@@ -51,9 +51,10 @@ is_unpruned(const Check *check, const PlanNode *node)
 	if (!node_reads_relation(node) || !text_is(node->scan->partition_filters, "[]"))
 		return false;
 	filters = data_filters(node);
-	return as_double(node_metric(node, "number of partitions read")) >=
+	return as_double(node_metric(node, METRIC_PARTITIONS_READ)) >=
 			   threshold(check, MIN_PARTITIONS_READ) &&
-		   as_double(node_metric(node, "size of files read")) >= threshold(check, MIN_BYTES_READ) &&
+		   as_double(node_metric(node, METRIC_FILE_BYTES_READ)) >=
+			   threshold(check, MIN_BYTES_READ) &&
 		   next_row_filter(&filters, &filter);
 }
 
@@ -63,9 +64,8 @@ add_scan(Arena *arena, Unpruned *unpruned, const PlanNode *scan)
 	Str filters = data_filters(scan);
 
 	vec_push(arena, &unpruned->scans, scan);
-	accumulate(&unpruned->bytes, node_metric(scan, "size of files read"));
-	unpruned->partitions =
-		larger(unpruned->partitions, node_metric(scan, "number of partitions read"));
+	accumulate(&unpruned->bytes, node_metric(scan, METRIC_FILE_BYTES_READ));
+	unpruned->partitions = larger(unpruned->partitions, node_metric(scan, METRIC_PARTITIONS_READ));
 	for (Str filter; next_row_filter(&filters, &filter);)
 		list_quote(arena, &unpruned->filters, filter);
 }

@@ -60,8 +60,8 @@ read_side(Sides *sides, int which, const PlanNode *input)
 		return;
 	}
 	sides->from_user_shuffle |= origin_is_user(node_shuffle(shuffle).origin);
-	sides->bytes[which] = as_double(
-		known_or(node_metric(shuffle, "shuffle bytes written"), node_metric(shuffle, "data size")));
+	sides->bytes[which] = as_double(known_or(node_metric(shuffle, "shuffle bytes written"),
+											 node_metric(shuffle, METRIC_DATA_SIZE)));
 }
 
 /* Spark compares a partition with the median of its own side, whereas a task reads both sides. */

@@ -17,15 +17,6 @@ extern void failure_advise(const Check *check, Finding *finding, FailureSigns si
 /* Its class, or else its reason. Never its message, which may hold data. */
 extern const char *failure_name(const Failure *failure);
 
-/* Whether its stage id was tried again, and completed in the end. */
-static inline bool
-stage_was_recovered(const Stage *stage)
-{
-	const Stage *last = *vec_last(&stage->logical->attempts);
-
-	return last != stage && last->status == STAGE_COMPLETE;
-}
-
 /* Lists the first few attempts of the finding's stage that "wanted" accepts. */
 extern void evidence_attempts(const Check *check, Finding *finding, const char *key,
 							  bool (*wanted)(const Stage *stage, const Task *task));

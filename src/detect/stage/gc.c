@@ -139,8 +139,7 @@ const Detector gc_detector = {
 				  "every large stage is under low_info_pct100, the executors' heap is 4 GiB or "
 				  "more, nothing spilled or failed, and the log has no heap peaks to judge by.",
 	.estimate = "The collection time over the number of tasks that ran at once. Low collection "
-				"claims nothing. "
-				"In the replay each task loses its own collection time.",
+				"claims nothing. In the replay each task loses its own collection time.",
 	.what_to_do = "For high collection, create and cache fewer objects or add heap. For low, try a "
 				  "smaller heap.",
 	.check_run = check_run,

@@ -166,8 +166,8 @@ const Detector partition_sizing_detector = {
 				  "read low_par_total_bytes. maxPartitionTooBig, which is always critical: one "
 				  "holds max_part_bytes.",
 	.estimate = "The excess bytes at 125 MB/s. For too few tasks, what the longest would lose with "
-				"partitions of 128 MiB. "
-				"The replay treats uneven partitions as skew, and spreads too few over the slots.",
+				"partitions of 128 MiB. The replay treats uneven partitions as skew, and spreads "
+				"too few over the slots.",
 	.what_to_do =
 		"Use more partitions for even data, and split or salt the hot key for uneven data.",
 	.check_stage = check_stage,

@@ -119,7 +119,7 @@ check_stage_id(Check *check, const LogicalStage *logical)
 	/* Where the stage failed in the end, its few retries are the least of it. */
 	if (worst && (waste_is_large(check, total.attempts, total.ms) ||
 				  (waste_is_large_share(check, total.ms) &&
-				   (*vec_last(&logical->attempts))->status == STAGE_COMPLETE)))
+				   last_attempt_of(logical)->status == STAGE_COMPLETE)))
 		report_waste(check, worst, total);
 }
 
@@ -143,9 +143,9 @@ const Detector retry_waste_detector = {
 	.fires_when =
 		"Over all attempts of a stage id, at least min_wasted retried attempts took min_waste_ms; "
 		"or they took min_waste_share of the run's task time and the stage completed.",
-	.estimate = "The longest chain of retries of one task, or all the lost time over the number of "
-				"tasks that ran at once, whichever is more. "
-				"The replay drops the attempts that were retried.",
+	.estimate =
+		"The longest chain of retries of one task, or all the lost time over the number of tasks "
+		"that ran at once, whichever is more. The replay drops the attempts that were retried.",
 	.what_to_do = "Fix the error that the advice names. The evidence lists attempts with their "
 				  "hosts, which shows a bad node.",
 	.check_run = check_run,

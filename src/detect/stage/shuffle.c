@@ -81,8 +81,8 @@ const Detector shuffle_detector = {
 				  "no_wait_min_bytes or its tasks spent 1% of their time waiting for it. A "
 				  "partitionSizing finding on the stage replaces it.",
 	.estimate = "The time its tasks waited for blocks, at most what the bytes take at 125 MB/s per "
-				"executor. Reading local disks and deserializing are not counted. "
-				"In the replay each task loses its own wait.",
+				"executor. Reading local disks and deserializing are not counted. In the replay "
+				"each task loses its own wait.",
 	.what_to_do = "Shuffle fewer rows and columns, or broadcast a small join side. Above 128 MiB a "
 				  "task, use more partitions.",
 	.check_stage = check_stage,

@@ -20,21 +20,6 @@ typedef struct ShufflesRead
 	int64_t partitions; /* of one that the settings sized, or UNKNOWN */
 } ShufflesRead;
 
-bool
-stage_reads_shuffle(const Stage *stage, const PlanNode *node)
-{
-	/* Its writer has the lowest id. */
-	return node->kind == NODE_SHUFFLE && node->stage_ids.count > 0 &&
-		   node->stage_ids.items[0] != stage->stage_id;
-}
-
-bool
-stage_is_whole(const Stage *stage)
-{
-	return stage->status == STAGE_COMPLETE && stage->stage_attempt == 0 && stage->task_count > 0 &&
-		   stage->task_count >= stage->planned_tasks;
-}
-
 int64_t
 stage_ideal_partitions(const Stage *stage)
 {

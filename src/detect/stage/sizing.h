@@ -19,12 +19,6 @@ typedef struct Sizing
 	int64_t count; /* may be UNKNOWN */
 } Sizing;
 
-/* Whether the node is a shuffle, and the stage reads it rather than writes it. */
-extern bool stage_reads_shuffle(const Stage *stage, const PlanNode *node);
-
-/* False if its tasks are only some of its partitions: it failed, is a rerun, or lost events. */
-extern bool stage_is_whole(const Stage *stage);
-
 /* How many shuffle partitions of the ideal size its data would fill. */
 extern int64_t stage_ideal_partitions(const Stage *stage);
 

@@ -65,7 +65,7 @@ explain_tail(const Check *skew, const TailAttribution *parts)
 }
 
 static bool
-mark_tail(const Check *skew, const Stage *stage, Tail *tail, bool by_p95, int floor)
+mark_tail(const Check *skew, const Stage *stage, Tail *tail, bool by_p95, int floor_threshold)
 {
 	double slow_ms = (double) (by_p95 ? stage->task_duration.p95 : stage->task_duration.max);
 	double limit = threshold(skew, RATIO_WARN);
@@ -76,7 +76,7 @@ mark_tail(const Check *skew, const Stage *stage, Tail *tail, bool by_p95, int fl
 	tail->metric = by_p95 ? "P95/median" : "max/median";
 	tail->confidence = confidence_between(tail->ratio <= 1.5 * limit, tail->ratio >= 5 * limit);
 	tail->estimate = estimate_tail(skew->estimator, stage, slow_ms - stage->task_duration.p50);
-	return tail_reaches_share(skew, stage, &tail->estimate, threshold(skew, floor));
+	return tail_reaches_share(skew, stage, &tail->estimate, threshold(skew, floor_threshold));
 }
 
 Tail
@@ -154,8 +154,8 @@ const Detector skew_detector = {
 		"The slow tasks take more than ratio_warn times the median, their bytes or rows explain at "
 		"least data_share_min of the extra time, and the tail costs floor_pct_warn of the run.",
 	.estimate = "The stage's tasks are scheduled again with each one over four times the median "
-				"brought down to the median. "
-				"The replay shares their extra time among all the tasks, since the rows remain.",
+				"brought down to the median. The replay shares their extra time among all the "
+				"tasks, since the rows remain.",
 	.what_to_do = "For a join, let adaptive execution split the hot partition; the advice says why "
 				  "it did not. Otherwise salt the key, or even out the input files.",
 	.check_stage = check_stage,

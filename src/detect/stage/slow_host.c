@@ -274,8 +274,8 @@ const Detector slow_host_detector = {
 				  "times those of the median host. durationShare: one host has share_warn of the "
 				  "task time. multiDim: an executor's task time, input, shuffle or cache is "
 				  "ratio_min times the median executor's, by more than chance.",
-	.estimate = "Its mean task time less the stage's median. Uneven bytes claim nothing. "
-				"The replay runs its tasks at the others' pace.",
+	.estimate = "Its mean task time less the stage's median. Uneven bytes claim nothing. The "
+				"replay runs its tasks at the others' pace.",
 	.what_to_do = "Inspect the node, and turn on speculation. If it got more data, even that out.",
 	.check_stage = check_stage,
 };

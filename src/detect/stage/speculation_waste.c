@@ -67,8 +67,7 @@ const Detector speculation_waste_detector = {
 	.fires_when = "At least min_wasted losers took min_waste_ms, or copies that lost took "
 				  "min_waste_share of the run's task time.",
 	.estimate = "The losers' time. They ran beside the winners, so it is mostly core time and "
-				"little of it wall clock. "
-				"The replay drops the copies that lost.",
+				"little of it wall clock. The replay drops the copies that lost.",
 	.what_to_do = "Speculate later and on fewer tasks. A copy cannot beat a task that is slow "
 				  "because of its data.",
 	.check_stage = check_stage,

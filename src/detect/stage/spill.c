@@ -8,8 +8,6 @@
 #include "detect/stage/spill_operators.h"
 #include "detect/stage/steps.h"
 
-#define CORES_KEY "spark.executor.cores"
-
 /* What Spark sets aside before it divides the heap. */
 #define RESERVED_HEAP_MIB 300
 
@@ -127,7 +125,7 @@ static void
 add_evidence(const Check *check, Finding *finding)
 {
 	const Stage *stage = finding->stage;
-	int64_t read = saturating_add(stage->sums.input_bytes, stage->sums.shuffle_read_bytes);
+	int64_t read = as_integer(sums_bytes_read(&stage->sums));
 	double growth = round_to(ratio(finding->value, (double) read), 1);
 
 	evidence_text(finding->evidence, "spill_magnitude", magnitude_of(check, stage));
@@ -144,8 +142,8 @@ add_evidence(const Check *check, Finding *finding)
 static int64_t
 fewer_cores(const Check *check, const Finding *finding)
 {
-	int64_t cores =
-		known_or(conf_integer(finding->conf, CORES_KEY), check->run->totals.executor_cores);
+	int64_t cores = known_or(conf_integer(finding->conf, EXECUTOR_CORES_KEY),
+							 check->run->totals.executor_cores);
 	double share_bytes = ratio((conf_heap_mib(finding->conf) - RESERVED_HEAP_MIB) * MIB *
 								   conf_number(finding->conf, "spark.memory.fraction"),
 							   as_double(cores) / (double) check->run->task_cpus);
@@ -172,8 +170,9 @@ advise_on_volume(const Check *check, Finding *finding)
 	}
 	if (is_known(cores))
 	{
-		evidence_integer(remedy_decrease(finding, CORES_KEY), SUGGESTED, cores);
-		fewer_tasks = text_format(check->arena, ", lower " CORES_KEY " to %" PRId64, cores);
+		evidence_integer(remedy_decrease(finding, EXECUTOR_CORES_KEY), SUGGESTED, cores);
+		fewer_tasks =
+			text_format(check->arena, ", lower " EXECUTOR_CORES_KEY " to %" PRId64, cores);
 	}
 	advise(finding, "To fit in memory, %s%s, or raise %s.", less_data, fewer_tasks,
 		   step_more_heap(check, finding));
@@ -223,8 +222,8 @@ const Detector spill_detector = {
 	.meaning = "A sort, aggregation or join did not fit in memory and went through disk.",
 	.fires_when = "Any task of a stage that lasts stage_floor_pct of the run spills. The size "
 				  "thresholds only set spill_magnitude in the evidence.",
-	.estimate = "The bytes written to disk, at an assumed 200 MB/s per executor. "
-				"In the replay each task loses the time to write its spill and read it back.",
+	.estimate = "The bytes written to disk, at an assumed 200 MB/s per executor. In the replay "
+				"each task loses the time to write its spill and read it back.",
 	.what_to_do =
 		"If most tasks spill, give each less data or more memory. If few do, even out the data.",
 	.check_stage = check_stage,

@@ -70,7 +70,7 @@ static void
 describe_exchange(Arena *arena, Evidence *entry, const PlanNode *node)
 {
 	Shuffle shuffle = node_shuffle(node);
-	double row_bytes = ratio(as_double(node_metric(node, "data size")),
+	double row_bytes = ratio(as_double(node_metric(node, METRIC_DATA_SIZE)),
 							 as_double(node_metric(node, "shuffle records written")));
 
 	evidence_integer(entry, "node_id", node->node_id);

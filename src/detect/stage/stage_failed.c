@@ -11,10 +11,7 @@ id_before(const char *text, const char *const *endings)
 
 	while (is_digit(*end))
 		end++;
-	for (; *endings; endings++)
-		if (text_starts_with(end, *endings))
-			return str_to_integer(str_between(text, end));
-	return UNKNOWN;
+	return text_starts_with_one_of(end, endings) ? str_to_integer(str_between(text, end)) : UNKNOWN;
 }
 
 /* The first stage that a message blames, as in "Stage 3 (map at ..." or "in stage 3.0". */
@@ -69,7 +66,7 @@ is_bystander(const Run *run, const Stage *stage)
 	const LogicalStage *blamed = is_known(id) ? run_logical_stage(run, id) : NULL;
 
 	if (blamed && blamed != stage->logical && blamed->attempts.count > 0)
-		return (*vec_last(&blamed->attempts))->status == STAGE_FAILED;
+		return last_attempt_of(blamed)->status == STAGE_FAILED;
 	return text_contains(stage->failure_reason, "Adaptive query execution has replanned");
 }
 
@@ -97,7 +94,6 @@ first_failure_time(const Run *run)
 static bool
 failed_for_good(const Stage *stage, const Task *task)
 {
-	(void) stage;
 	return task->role == ROLE_KEPT && task->outcome == OUTCOME_FAILED;
 }
 

@@ -48,8 +48,7 @@ static double
 slots_of(const Check *check, const Stage *stage)
 {
 	const Run *run = check->run;
-	bool all_were_held = !conf_is_true(&run->conf, "spark.dynamicAllocation.enabled") &&
-						 run->executors.count > 0 &&
+	bool all_were_held = !run_scales_itself(run) && run->executors.count > 0 &&
 						 run->totals.peak_executors == (int64_t) run->executors.count &&
 						 vec_last(&run->executors)->added_at <= stage->submitted_at;
 
@@ -81,13 +80,11 @@ price_idle_slots(const Check *check, Finding *finding, double slots, double ms)
 static bool
 takes_few_rows(const Stage *stage)
 {
-	static const char *const actions[] = {"show at ", "showString at ", "take at ",
-										  "head at ", "first at ",		"isEmpty at "};
+	static const char *const actions[] = {"show at ",  "showString at ", "take at ", "head at ",
+										  "first at ", "isEmpty at ",	 NULL};
 
-	for (size_t i = 0; i < array_length(actions); i++)
-		if (text_starts_with(stage->name, actions[i]))
-			return stage->reads != READS_SHUFFLE && stage->sums.shuffle_write_bytes == 0;
-	return false;
+	return text_starts_with_one_of(stage->name, actions) && stage->reads != READS_SHUFFLE &&
+		   stage->sums.shuffle_write_bytes == 0;
 }
 
 static bool
@@ -96,9 +93,8 @@ is_worth_splitting(const Stage *stage)
 	const TaskSums *sums = &stage->sums;
 
 	return !takes_few_rows(stage) && stage->task_duration.max >= WORTH_SPLITTING_MS &&
-		   (saturating_add(sums->input_bytes, sums->shuffle_read_bytes) >= WORTH_SPLITTING_BYTES ||
-			saturating_add(sums->input_records, sums->shuffle_read_records) >=
-				WORTH_SPLITTING_RECORDS);
+		   (sums_bytes_read(sums) >= WORTH_SPLITTING_BYTES ||
+			sums_records_read(sums) >= WORTH_SPLITTING_RECORDS);
 }
 
 static void
@@ -125,7 +121,7 @@ check_parallelism(Check *check, const Stage *stage)
 static void
 check_explosion(Check *check, const Stage *stage)
 {
-	double read = (double) stage->sums.input_bytes + (double) stage->sums.shuffle_read_bytes;
+	double read = sums_bytes_read(&stage->sums);
 	double written = (double) stage->sums.output_bytes;
 	Finding *finding;
 
@@ -187,8 +183,8 @@ const Detector stage_shape_detector = {
 				  "times what it read. taskStageSkew: one task over skew_warn times the median "
 				  "fills more than stage_share_min of the stage, and neither skew nor straggler "
 				  "reports it. A partitionSizing finding on the stage replaces these.",
-	.estimate = "The core time left idle, or the extra bytes written. "
-				"For lowParallelism the replay spreads the work over the slots.",
+	.estimate = "The core time left idle, or the extra bytes written. For lowParallelism the "
+				"replay spreads the work over the slots.",
 	.what_to_do = "Give the stage more partitions, look for the join that multiplies rows, or "
 				  "examine the long task.",
 	.check_stage = check_stage,

@@ -30,8 +30,7 @@ waits_outside_spark(const Stage *stage)
 	const TaskSums *sums = &stage->sums;
 
 	return stage->reads == READS_OTHER && !stage->runs_python && sums->executor_cpu_time > 0 &&
-		   ratio((double) sums->executor_cpu_time / NS_PER_MS, (double) sums->executor_run_time) <
-			   IDLE_CPU_SHARE;
+		   ratio(sums_cpu_ms(sums), (double) sums->executor_run_time) < IDLE_CPU_SHARE;
 }
 
 /* The share of the run's slots for which more tasks would find work. NAN if they are unknown. */
@@ -112,9 +111,9 @@ const Detector stage_slowness_detector = {
 	.depends_on = &slow_host_detector,
 	.meaning = "A stage ran for a long time.",
 	.fires_when = "It lasts info_min minutes and has no slowHost finding.",
-	.estimate = "The time its tasks ran, times the share of the slots that it left unused. A "
-				"stage that only waited on something outside Spark claims nothing. "
-				"The replay spreads the work over the slots, as far as its rows allow.",
+	.estimate = "The time its tasks ran, times the share of the slots that it left unused. A stage "
+				"that only waited on something outside Spark claims nothing. The replay spreads "
+				"the work over the slots, as far as its rows allow.",
 	.what_to_do =
 		"Split the work into more tasks if slots were free. Otherwise do less work or add cores.",
 	.check_stage = check_stage,

@@ -7,7 +7,7 @@
 const char *
 step_more_heap(const Check *check, Finding *finding)
 {
-	const char *key = check->run->is_local ? "spark.driver.memory" : EXECUTOR_MEMORY_KEY;
+	const char *key = run_heap_key(check->run);
 
 	remedy_increase(finding, key);
 	return key;

@@ -4,12 +4,11 @@
 
 #include "detect/detector.h"
 
-#define EXECUTOR_MEMORY_KEY "spark.executor.memory"
 #define AQE_KEY "spark.sql.adaptive.enabled"
 #define ADVISORY_KEY "spark.sql.adaptive.advisoryPartitionSizeInBytes"
 #define SPLIT_BYTES_KEY "spark.sql.files.maxPartitionBytes"
 
-/* The property that sizes the heap of tasks, which in local mode is the driver's. */
+/* The name of the property to raise. */
 extern const char *step_more_heap(const Check *check, Finding *finding);
 
 /* A clause that starts with a comma; empty if speculation is on, or there is no cluster. */

@@ -273,9 +273,8 @@ const Detector straggler_detector = {
 				  "launched speculative copies, or the tail passes skew's test of length and cost. "
 				  "It must be min_excess_ms long, and more than executors warming up. A stage has "
 				  "this or skew, never both.",
-	.estimate =
-		"As for skew: a slow task that started early hides behind the others and saves little. "
-		"The replay leaves the time that data explains.",
+	.estimate = "As for skew: a slow task that started early hides behind the others and saves "
+				"little. The replay leaves the time that data explains.",
 	.what_to_do = "Follow the cause in the evidence: garbage collection, waiting for shuffle "
 				  "blocks, one bad host, or rows that cost more than others.",
 	.check_stage = check_stage,

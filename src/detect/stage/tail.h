@@ -26,7 +26,7 @@ typedef struct Tail
 	Estimate estimate;
 } Tail;
 
-/* These take any detector's check. */
+/* These take any detector's check. They are in skew.c and straggler.c, beside their thresholds. */
 extern Tail tail_of(const Check *check, const Stage *stage);
 extern bool tail_is_reported(const Check *check, const Stage *stage);
 

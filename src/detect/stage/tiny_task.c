@@ -35,8 +35,7 @@ static const Threshold thresholds[] = {
 static bool
 has_tiny_tasks(const Check *check, const Stage *stage)
 {
-	if ((check->run->is_streaming || check->run->is_interactive) &&
-		(double) stage->duration_ms < LONG_STAGE_MS)
+	if (run_idles_by_nature(check->run) && (double) stage->duration_ms < LONG_STAGE_MS)
 		return false;
 	return (double) stage->task_count >= threshold(check, MIN_TASKS) &&
 		   stage->status == STAGE_COMPLETE &&

@@ -15,12 +15,6 @@ typedef struct Capacity
 
 extern Capacity capacity_of(const Run *run);
 
-static inline bool
-run_scales_itself(const Run *run)
-{
-	return conf_is_true(&run->conf, "spark.dynamicAllocation.enabled");
-}
-
 /*
  * The replay counts microseconds from the start of the run. Timestamps further than a few decades
  * from it are drawn in, so that no arithmetic on them can overflow.
@@ -31,10 +25,9 @@ run_scales_itself(const Run *run)
 static inline int64_t
 ticks_of(double ms)
 {
-	return (int64_t) ((ms > FARTHEST_MS	   ? FARTHEST_MS
-					   : ms > -FARTHEST_MS ? ms
-										   : -FARTHEST_MS) *
-					  TICKS_PER_MS);
+	if (!(fabs(ms) <= FARTHEST_MS))
+		ms = ms > 0 ? FARTHEST_MS : -FARTHEST_MS;
+	return (int64_t) (ms * TICKS_PER_MS);
 }
 
 static inline int64_t

@@ -75,7 +75,14 @@ wait_for_all(Builder *builder, IntVec *nodes)
 	nodes->count = 0;
 }
 
-/* A node that everything so far leads to opens a new part. Parts with no stage are not kept. */
+static void
+drop_last_part_if_stageless(Graph *graph)
+{
+	if (graph->parts.count > 0 && !vec_last(&graph->parts)->has_stage)
+		graph->parts.count--;
+}
+
+/* A node that everything so far leads to opens a new part. */
 static Part *
 part_for(Builder *builder, int64_t start)
 {
@@ -85,8 +92,7 @@ part_for(Builder *builder, int64_t start)
 	{
 		int64_t origin = graph->nodes.count > 0 ? smaller(builder->horizon, start) : start;
 
-		if (graph->parts.count > 0 && !vec_last(&graph->parts)->has_stage)
-			graph->parts.count--;
+		drop_last_part_if_stageless(graph);
 		vec_push(builder->run->arena, &graph->parts,
 				 (Part){.first = (int32_t) graph->nodes.count, .origin = origin, .end = origin});
 	}
@@ -388,8 +394,7 @@ graph_of(const Run *run)
 		host_check_interrupts();
 		take_moment(&builder, *moment);
 	}
-	if (builder.graph.parts.count > 0 && !vec_last(&builder.graph.parts)->has_stage)
-		builder.graph.parts.count--;
+	drop_last_part_if_stageless(&builder.graph);
 	vec_foreach (part, &builder.graph.parts)
 		mark_critical_path(&builder.graph, part);
 	arena_destroy(builder.scratch);

@@ -3,6 +3,15 @@
 
 #define LONGEST_TURN_MS ((double) ((1 << 30) - 1))
 
+/* To what the fields of a Turn can hold. */
+static double
+bounded_ms(double ms)
+{
+	if (ms < 0)
+		return 0;
+	return ms < LONGEST_TURN_MS ? ms : LONGEST_TURN_MS;
+}
+
 static const Task *
 winner_of(const Stage *stage, const Task *attempt)
 {
@@ -31,7 +40,7 @@ attempt_ms(const Stage *stage, const Task *attempt)
 	ms = (double) attempt->finish - (double) attempt->launch;
 	if (was_outrun(stage, attempt))
 		ms = fmin(ms, (double) winner_of(stage, attempt)->finish - (double) attempt->launch);
-	return ms < 0 ? 0 : ms < LONGEST_TURN_MS ? ms : LONGEST_TURN_MS;
+	return bounded_ms(ms);
 }
 
 /* A copy that won stands behind its original, which is awaited until that moment. */
@@ -46,7 +55,7 @@ launched_ms(const Stage *stage, const Task *attempt)
 {
 	double ms = (double) attempt->launch - (double) stage->submitted_at;
 
-	return (uint32_t) (ms < 0 ? 0 : ms < LONGEST_TURN_MS ? ms : LONGEST_TURN_MS);
+	return (uint32_t) bounded_ms(ms);
 }
 
 /* A whole wave is launched within a millisecond, and there the task ids tell the order. */

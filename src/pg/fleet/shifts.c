@@ -12,7 +12,6 @@ SQL_FUNCTION(sparkimpact_shifts_add_run);
 SQL_FUNCTION(sparkimpact_shifts_final);
 
 #define USUAL_RUN_COUNT 64
-#define WEEK_MS (7 * 24 * MS_PER_HOUR)
 
 /* Runs that are closer together in all say nothing about how often the job runs. */
 #define LEAST_SPAN_OF_SCHEDULE (23 * MS_PER_HOUR)
@@ -100,7 +99,8 @@ add_run(Collected *collected)
 static void
 read_run(FunctionCallInfo fcinfo, PastRun *run)
 {
-	*run = (PastRun){.start_ms = PG_GETARG_TIMESTAMPTZ(ARG_START_TIME) / 1000 + POSTGRES_EPOCH_MS};
+	*run = (PastRun){.start_ms =
+						 timestamp_ms(PG_GETARG_TIMESTAMPTZ(ARG_START_TIME)) + POSTGRES_EPOCH_MS};
 	memcpy(run->id, PG_GETARG_UUID_P(ARG_RUN_ID), UUID_LEN);
 	for (Measure m = 0; m < MEASURE_COUNT; m++)
 		run->figures[m] = PG_ARGISNULL(ARG_FIGURES + m) ? NAN : PG_GETARG_FLOAT8(ARG_FIGURES + m);
@@ -192,7 +192,7 @@ write_shift(RowWriter *writer, const Series *series, const Shift *shift)
 		.runs_after = (int64_t) stretch_length(shift->after),
 		.runs_since = (int64_t) (series->count - shift->before.end),
 		.runs_per_week = span_ms >= LEAST_SPAN_OF_SCHEDULE
-							 ? (double) (series->count - 1) * WEEK_MS / span_ms
+							 ? (double) (series->count - 1) * MS_PER_WEEK / span_ms
 							 : NAN,
 	};
 

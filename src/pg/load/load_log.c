@@ -83,12 +83,11 @@ reading_of_error(const ErrorData *error, const Call *call, const ListedLog *log)
 	bool is_no_log = error->sqlerrcode == ERRCODE_INVALID_PARAMETER_VALUE;
 	bool is_damaged = error->sqlerrcode == ERRCODE_INVALID_BINARY_REPRESENTATION;
 	bool is_the_logs_fault = call->error_names_log && (is_no_log || is_damaged);
+	bool is_litter = call->found_no_events && !name_promises_log(log->path);
 
-	/* A log in progress may hold too little so far. */
-	bool is_litter = name_is_in_progress(log->path) || (log->in_progress && log->size == 0)
-						 ? is_no_log
-						 : call->found_no_events && !name_promises_log(log->path);
-
+	/* A log in progress may hold too little so far, whatever its name promises. */
+	if (name_is_in_progress(log->path) || (log->in_progress && log->size == 0))
+		is_litter = is_no_log;
 	return (Reading){.status = is_litter ? "ignored" : "failed",
 					 .error = error->message,
 					 .hint = is_litter ? NULL : error->hint,

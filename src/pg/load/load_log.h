@@ -19,7 +19,7 @@ typedef struct ListedLog
 /* Opens the log for the call. */
 typedef void (*LogOpener)(Call *call, const ListedLog *log, void *context);
 
-/* The analysis and the tables in the current transaction, where a failure is only recorded. */
+/* Analyses and stores the log in the current transaction. A failure is recorded, not raised. */
 extern void load_log(const ListedLog *log, Jsonb *labels, LogOpener open, void *context);
 
 /* Marks the log as being read, so that a crash is put down to it once this is committed. */

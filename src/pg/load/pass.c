@@ -8,8 +8,6 @@
 #include "pg/statement.h"
 #include "watch/schedule.h"
 
-#define UNIX_EPOCH ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY)
-
 /* The columns of begin_pass(). */
 enum
 {
@@ -51,7 +49,7 @@ pass_note_found(const FoundLog *found, void *context)
 
 	*log = (ListedLog){.path = text_copy(pass->arena, str_of(found->path)),
 					   .size = found->size,
-					   .modified_at = UNIX_EPOCH + Max(found->modified_us, 0),
+					   .modified_at = Max(found->modified_us, 0) - POSTGRES_EPOCH_MS * 1000,
 					   .in_progress = found->in_progress};
 	if (pass->on_client)
 		vec_foreach (part, &found->parts)

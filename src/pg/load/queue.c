@@ -1,9 +1,9 @@
 /*
  * Hands out logs, and loads each in a transaction of its own.
  *
- * No two runs are then locked at once, so loads cannot deadlock. The commits do not wait for the
- * disk: a run and its row in ingest_log are lost together or not at all, and the commit that ends
- * the pass waits for them all.
+ * A load then holds the locks of one log at a time. The commits do not wait for the disk: a run
+ * and its row in ingest_log are lost together or not at all, and the commit that ends the pass
+ * waits for them all.
  */
 #include "pg/load/queue.h"
 

@@ -9,7 +9,7 @@
 
 typedef struct QueuedLog
 {
-	ListedLog log; /* but for its path */
+	ListedLog log; /* its path is at path_offset instead */
 	size_t path_offset;
 	bool done; /* written only by whoever took it */
 } QueuedLog;

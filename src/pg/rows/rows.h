@@ -50,10 +50,4 @@ elapsed_ms(int64_t start, int64_t end)
 	return start >= 0 && end >= 0 ? larger(end - start, 0) : UNKNOWN;
 }
 
-static inline double
-cpu_time_ms(const TaskSums *sums)
-{
-	return as_double(sums->executor_cpu_time) / NS_PER_MS;
-}
-
 #endif

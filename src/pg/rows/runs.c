@@ -141,11 +141,9 @@ static const Column stored_columns[] = {
 static const char *
 dynamic_allocation(const Conf *conf)
 {
-	const char *key = "spark.dynamicAllocation.enabled";
-
-	if (!conf_explicit(conf, key))
+	if (!conf_explicit(conf, DYNAMIC_ALLOCATION_KEY))
 		return NULL;
-	return conf_is_true(conf, key) ? "on" : "off";
+	return conf_is_true(conf, DYNAMIC_ALLOCATION_KEY) ? "on" : "off";
 }
 
 static SummaryRow
@@ -158,7 +156,7 @@ summary_row(const Run *run)
 		.task_count = ran_tasks ? totals->task_count : UNKNOWN,
 		.failed_tasks = ran_tasks ? totals->failed_tasks : UNKNOWN,
 		.retried_tasks = ran_tasks ? totals->retried_tasks : UNKNOWN,
-		.executor_cpu_time_ms = ran_tasks ? cpu_time_ms(&totals->spent) : NAN,
+		.executor_cpu_time_ms = ran_tasks ? sums_cpu_ms(&totals->spent) : NAN,
 		.peak_execution_memory_bytes = peak_memory > 0 ? peak_memory : UNKNOWN,
 		.heap_peak_bytes = UNKNOWN,
 		.dynamic_allocation = dynamic_allocation(&run->conf),

@@ -171,7 +171,7 @@ stage_figures(const Stage *stage)
 		.failure_reasons = tallies_json(&stage->failure_reasons),
 		.failure_groups = failure_groups_json(&stage->failure_groups),
 		.retry_failure_groups = failure_groups_json(&stage->retry_failure_groups),
-		.spent_cpu_time_ms = cpu_time_ms(&stage->spent),
+		.spent_cpu_time_ms = sums_cpu_ms(&stage->spent),
 	};
 	return figures;
 }
