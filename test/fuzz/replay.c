@@ -1,23 +1,17 @@
 /* Stands in for libFuzzer: runs a target once on each input of its corpus, as a unit test. */
 #include <glob.h>
-#include <stdio.h>
 
 #include "fuzz/fuzz.h"
+#include "support/files.h"
 #include "support/unit.h"
 
 static void
 run_on_file(const char *path)
 {
-	static uint8_t data[64 * 1024];
-	FILE *file = fopen(path, "rb");
-	size_t size;
+	Str input = file_read(path);
 
-	assert_non_null(file);
-	size = fread(data, 1, sizeof(data), file);
-	assert_true(feof(file));
-	assert_int_equal(fclose(file), 0);
 	print_message("%s\n", path);
-	LLVMFuzzerTestOneInput(data, size);
+	LLVMFuzzerTestOneInput((const uint8_t *) input.bytes, input.length);
 }
 
 static void

@@ -29,6 +29,7 @@ file_write(const char *path, Str bytes)
 {
 	FILE *file = fopen(path, "wb");
 
-	if (!file || fwrite(bytes.bytes, 1, bytes.length, file) != bytes.length || fclose(file) != 0)
+	if (!file || (bytes.length > 0 && fwrite(bytes.bytes, bytes.length, 1, file) != 1) ||
+		fclose(file) != 0)
 		err(EXIT_FAILURE, "%s", path);
 }

@@ -1,5 +1,6 @@
 /* Collects lines, checking on the way what the reader promises about them. */
 #include "reading.h"
+#include "files.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -79,15 +80,10 @@ static void
 write_file(const char *root, const NamedBytes *file)
 {
 	const char *path = path_in(root, file->name);
-	FILE *out;
 
 	for (const char *slash = path + strlen(root); slash; slash = strchr(slash + 1, '/'))
 		mkdir(text_copy(reading_arena, str_between(path, slash)), S_IRWXU);
-	out = fopen(path, "wb");
-	assert_non_null(out);
-	if (file->bytes.length > 0)
-		assert_int_equal(fwrite(file->bytes.bytes, file->bytes.length, 1, out), 1);
-	assert_int_equal(fclose(out), 0);
+	file_write(path, file->bytes);
 }
 
 const char *

@@ -2,17 +2,11 @@
 #ifndef SUPPORT_READING_H
 #define SUPPORT_READING_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/number.h"
 #include "encode.h"
 #include "host.h"
 #include "input/input.h"
+#include "unit.h"
 
 /* A line that passes for an event, and is told from others by a word. */
 #define EVENT(word) "{\"Event\":\"SparkListener" word "\"}\n"

@@ -1,11 +1,5 @@
 /* The detectors that judge the executors a run held: their arrival, their use and their memory. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "support/unit.h"
 #include "support/verdict.h"
 
 #define DYNAMIC "spark.dynamicAllocation.enabled=true"

@@ -1,12 +1,6 @@
 /* The detectors that judge a run's ending, jobs, locality, cache and configuration. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "support/host.h"
+#include "support/unit.h"
 #include "support/verdict.h"
 
 #define DYNAMIC "spark.dynamicAllocation.enabled=true"

@@ -1,14 +1,8 @@
 /* Fingerprints are frozen: they ignore what changes between runs, and only that. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "model/fingerprint.h"
 #include "model/plan_normalize.h"
 #include "support/made_plan.h"
+#include "support/unit.h"
 
 static const Run *
 run_of(const char *plan)

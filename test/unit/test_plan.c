@@ -1,14 +1,8 @@
 /* The plan model: live nodes, metric values, stages and the text of nodes. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "model/plan_scan.h"
 #include "model/plan_text.h"
 #include "support/made_plan.h"
+#include "support/unit.h"
 
 #define SQL_EVENT "{'Event':'org.apache.spark.sql.execution.ui.SparkListener"
 

@@ -1,12 +1,6 @@
 /* The detectors of joins and broadcasts: each fires, and just fails to. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-#include "support/plan_asserts.h"
+#include "support/made_plan.h"
+#include "support/unit.h"
 
 #define LIMIT "spark.sql.autoBroadcastJoinThreshold"
 #define ADAPTIVE_LIMIT "spark.sql.adaptive.autoBroadcastJoinThreshold"

@@ -1,13 +1,7 @@
 /* Problems that were planted in real Spark jobs are found, and are gone once fixed. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "model/fingerprint.h"
 #include "support/made_plan.h"
+#include "support/unit.h"
 
 static const Run *
 recorded(const char *name)

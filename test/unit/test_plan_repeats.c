@@ -1,12 +1,6 @@
 /* Work that is repeated within a query or across queries, and what only looks like it. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-#include "support/plan_asserts.h"
+#include "support/made_plan.h"
+#include "support/unit.h"
 
 #define DUPLICATE "duplicatePlanSubtree"
 #define CACHING "cachingOpportunity"

@@ -1,14 +1,8 @@
 /* Credentials are taken out of free text, and ordinary text is left alone. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/number.h"
 #include "model/secrets.h"
 #include "support/host.h"
+#include "support/unit.h"
 
 /* The text before a credential, the credential, and the text after it. */
 static const char *const leaks[][3] = {

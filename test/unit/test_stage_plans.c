@@ -138,23 +138,21 @@ finding_in(const char *type, StageCase test)
 	return finding;
 }
 
-#define assert_contains(text, part) assert_non_null(strstr(text, part))
-
 static void
 advice_names_the_step(void **state)
 {
-	assert_contains(
+	assert_says(
 		finding_in("partitionSizing",
 				   (StageCase){.tasks = READS(2, 10000, 2 * GIB),
 							   .app = {.cores = 4},
 							   .plan = SHUFFLE("hashpartitioning(k#1, 2), ENSURE_REQUIREMENTS")})
 			->advice,
 		"spark.sql.shuffle.partitions from 2 to 32");
-	assert_contains(finding_in("partitionSizing",
-							   (StageCase){.tasks = READS(1, 10000, 2 * GIB),
-										   .plan = SHUFFLE("SinglePartition, ENSURE_REQUIREMENTS")})
-						->advice,
-					"gathers all rows in one partition");
+	assert_says(finding_in("partitionSizing",
+						   (StageCase){.tasks = READS(1, 10000, 2 * GIB),
+									   .plan = SHUFFLE("SinglePartition, ENSURE_REQUIREMENTS")})
+					->advice,
+				"gathers all rows in one partition");
 }
 
 static void
@@ -170,7 +168,7 @@ the_operator_that_spilled(void **state)
 	const json_t *operators = json_object_get(finding->evidence, "operators");
 	const json_t *exchanges = json_object_get(finding->evidence, "exchanges");
 
-	assert_contains(finding->advice, "in a sort.");
+	assert_says(finding->advice, "in a sort.");
 	assert_int_equal(json_array_size(operators), 2);
 	assert_int_equal(
 		json_integer_value(json_object_get(json_array_get(operators, 0), "spill_bytes")), 900);
