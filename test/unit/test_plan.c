@@ -197,10 +197,11 @@ count_nodes_of_chain(int depth)
 static void
 a_plan_that_is_too_deep_or_has_no_name_is_left_out(void **state)
 {
+	int limit = DEFAULT_LIMITS.max_nesting;
 	MadeLog *log = made_log();
 
-	assert_int_equal(count_nodes_of_chain(500), 500);
-	assert_int_equal(count_nodes_of_chain(600), 0);
+	assert_int_equal(count_nodes_of_chain(limit - 10), limit - 10);
+	assert_int_equal(count_nodes_of_chain(limit + 10), 0);
 	made_line(log,
 			  SQL_EVENT "SQLExecutionStart','executionId':0,'sparkPlanInfo':{'children':[1]}}");
 	assert_null(made_run(log)->executions.items[0]->plan);
