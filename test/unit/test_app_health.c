@@ -216,6 +216,16 @@ config_audit(void **state)
 	assert_string_equal(verdict_of(&bare, "configAudit", NULL), "not run: noProperties");
 }
 
+static void
+config_audit_names_the_peak_only_if_it_is_known(void **state)
+{
+	MadeLog *two = made_log(.conf = DYNAMIC, .executors = 2);
+	MadeLog *none = made_log(.conf = DYNAMIC);
+
+	assert_says(made_finding(two, "configAudit", NULL)->advice, "peaked at 2 executors.");
+	assert_false(text_contains(made_finding(none, "configAudit", NULL)->advice, "peaked"));
+}
+
 static const Diagnosis *
 diagnose_planted(const char *name)
 {
@@ -266,6 +276,7 @@ main(void)
 		cmocka_unit_test(core_locality),
 		cmocka_unit_test(cache_utilization),
 		cmocka_unit_test(config_audit),
+		cmocka_unit_test(config_audit_names_the_peak_only_if_it_is_known),
 		cmocka_unit_test(planted_problems_are_found),
 		cmocka_unit_test(healthy_runs_have_no_such_finding),
 	};

@@ -26,6 +26,7 @@ static void
 audit_max_executors(Check *check)
 {
 	const char *property = "spark.dynamicAllocation.maxExecutors";
+	int64_t peak = check->run->totals.peak_executors;
 	Finding *finding;
 
 	if (scaling_of(check->run) != SCALING_DYNAMIC ||
@@ -34,10 +35,12 @@ audit_max_executors(Check *check)
 	finding = report_property(check, property, "(unset)");
 	remedy_set(finding, property, NULL);
 	advise(finding,
-		   "Dynamic allocation has no upper limit, so one large stage can take the whole queue. "
-		   "Set %s; this run peaked at %s.",
-		   property,
-		   format_count(check->arena, as_double(check->run->totals.peak_executors), "executor"));
+		   "Dynamic allocation has no upper limit, so one large stage can take the whole queue.");
+	if (is_known(peak))
+		advise(finding, "Set %s; this run peaked at %s.", property,
+			   format_count(check->arena, (double) peak, "executor"));
+	else
+		advise(finding, "Set %s.", property);
 }
 
 /* A stage that Python submitted is named after a script, or after the bridge to the JVM. */
