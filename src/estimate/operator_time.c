@@ -53,8 +53,10 @@ operator_expressions(const PlanNode *node)
 static bool
 is_cheap_function(Str name)
 {
-	static const char *const cheap[] = {"cast", "isnotnull", "isnull", "coalesce", "sum", "count",
-										"min",	"max",		 "avg",	   "first",	   "last"};
+	static const char *const cheap[] = {
+		"cast", "isnotnull", "isnull", "coalesce", "sum",  "count",
+		"min",	"max",		 "avg",	   "first",	   "last",
+	};
 
 	name = str_without_prefix(name, "partial_");
 	for (size_t i = 0; i < array_length(cheap); i++)

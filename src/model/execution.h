@@ -6,7 +6,6 @@
 #include "model/conf.h"
 #include "model/stage.h"
 
-typedef struct Run Run;
 typedef struct QueryPlan QueryPlan;
 
 struct Execution
@@ -29,8 +28,5 @@ struct Execution
 	VEC(char) plan_json;  /* the latest plan, if not yet decoded */
 	IntMap driver_values; /* by accumulator id */
 };
-
-/* The configuration that a stage ran under. */
-extern const Conf *stage_conf(const Run *run, const Stage *stage);
 
 #endif

@@ -28,10 +28,4 @@ extern bool stage_structural_key(const Run *run, const Stage *stage, Digest *key
 /* The same for a query, however Spark chose to join it; with no plan, of its stages' names. */
 extern Digest execution_structure(const Run *run, const Execution *execution);
 
-/* Whether all that the stage scans is a Delta table's transaction log. */
-extern bool stage_is_bookkeeping(const Stage *stage);
-
-/* Its main operators, for people: "SortMergeJoin, HashAggregate". NULL if none is known. */
-extern const char *stage_operators(const Run *run, const Stage *stage);
-
 #endif

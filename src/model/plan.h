@@ -172,4 +172,10 @@ stage_reads_shuffle(const Stage *stage, const PlanNode *node)
 /* Ascending, and each once. */
 extern IntVec nodes_stage_ids(Arena *arena, const PlanNodes *nodes);
 
+/* Whether all that the stage scans is a Delta table's transaction log. */
+extern bool stage_is_bookkeeping(const Stage *stage);
+
+/* Its main operators, for people: "SortMergeJoin, HashAggregate". NULL if none is known. */
+extern const char *stage_operators(const Run *run, const Stage *stage);
+
 #endif

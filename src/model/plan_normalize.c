@@ -1,8 +1,6 @@
 /* Each rewrite is one pass, word by word, and none lengthens the text. */
 #include "model/plan_normalize.h"
 
-#include "base/number.h"
-
 #define MASK '#'
 #define LEAST_HEX_WORD 8 /* shorter ones may be English */
 #define LEAST_STAMP_DIGITS 6

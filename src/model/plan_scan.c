@@ -5,8 +5,9 @@
 #include "model/plan_text.h"
 #include "model/secrets.h"
 
-static const char *const file_formats[] = {"parquet", "orc",  "csv", "json",
-										   "avro",	  "text", "xml", "hive"};
+static const char *const file_formats[] = {
+	"parquet", "orc", "csv", "json", "avro", "text", "xml", "hive",
+};
 
 static const char *const delta_log_marks[] = {"_delta_log", "DeltaLogFileIndex",
 											  "checkpointMetadata#", "sidecar#", "commitInfo#"};

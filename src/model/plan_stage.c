@@ -1,5 +1,5 @@
 /* What a stage does, going by its part of the plan. */
-#include "model/fingerprint.h"
+#include "model/plan.h"
 #include "model/plan_scan.h"
 
 #define MOST_OPERATORS 3

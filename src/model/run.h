@@ -106,6 +106,9 @@ extern Run *run_read(Arena *arena, const Limits *limits, Input *input, size_t in
 extern const LogicalStage *run_logical_stage(const Run *run, int64_t stage_id);
 extern const Execution *run_execution(const Run *run, int64_t execution_id);
 
+/* The configuration that a stage ran under. */
+extern const Conf *stage_conf(const Run *run, const Stage *stage);
+
 /* Appends every attempt of each stage id. */
 extern void run_collect_stages(const Run *run, const IntVec *stage_ids, StageList *stages);
 

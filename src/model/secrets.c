@@ -62,8 +62,9 @@ static const SecretWord secret_words[] = {
 };
 
 /* What Spark itself hides a property for, wherever in the key or the value it stands. */
-static const char *const withheld_words[] = {"secret",	  "password",	"token",
-											 "accesskey", "access.key", NULL};
+static const char *const withheld_words[] = {
+	"secret", "password", "token", "accesskey", "access.key", NULL,
+};
 
 /* Schemes in which what precedes the @ is a container or an endpoint, and no user. */
 static const char *const container_schemes[] = {"abfs", "abfss", "wasb", "wasbs", "oci", "spark"};

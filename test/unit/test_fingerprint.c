@@ -1,5 +1,6 @@
 /* Fingerprints are frozen: they ignore what changes between runs, and only that. */
 #include "model/fingerprint.h"
+#include "model/plan.h"
 #include "model/plan_normalize.h"
 #include "support/made_plan.h"
 #include "support/unit.h"

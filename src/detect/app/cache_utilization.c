@@ -1,6 +1,5 @@
 /* cacheUtilization: persisted data did not fit the cache. */
 #include "base/units.h"
-#include "detect/app/capacity.h"
 #include "detect/evidence.h"
 #include "detect/registry.h"
 #include "model/plan_text.h"

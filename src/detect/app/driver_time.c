@@ -1,6 +1,5 @@
 /* driverTime: executors were held while no job ran. */
 #include "base/units.h"
-#include "detect/app/capacity.h"
 #include "detect/evidence.h"
 #include "detect/registry.h"
 #include "model/secrets.h"

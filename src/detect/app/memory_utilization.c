@@ -38,9 +38,10 @@ static const Threshold thresholds[] = {
 
 /* In a failure or a removal reason. Exit codes 52 and 137 are the JVM's and the kernel's verdicts.
  */
-static const char *const signs_of_shortage[] = {"memory",	  "OOMKilled",	 "code 52",
-												"code 137",	  "code: 52",	 "code: 137",
-												"status: 52", "status: 137", NULL};
+static const char *const signs_of_shortage[] = {
+	"memory",	 "OOMKilled",  "code 52",	  "code 137", "code: 52",
+	"code: 137", "status: 52", "status: 137", NULL,
+};
 
 static bool
 ran_out_of_memory(const Run *run)

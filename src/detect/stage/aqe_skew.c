@@ -1,7 +1,6 @@
 /* Follows the conditions under which Spark splits a skewed join, to find the one that failed. */
 #include "detect/stage/aqe_skew.h"
 
-#include "detect/stage/sizing.h"
 #include "detect/stage/steps.h"
 #include "model/plan_text.h"
 

@@ -80,8 +80,9 @@ price_idle_slots(const Check *check, Finding *finding, double slots, double ms)
 static bool
 takes_few_rows(const Stage *stage)
 {
-	static const char *const actions[] = {"show at ",  "showString at ", "take at ", "head at ",
-										  "first at ", "isEmpty at ",	 NULL};
+	static const char *const actions[] = {
+		"show at ", "showString at ", "take at ", "head at ", "first at ", "isEmpty at ", NULL,
+	};
 
 	return text_starts_with_one_of(stage->name, actions) && stage->reads != READS_SHUFFLE &&
 		   stage->sums.shuffle_write_bytes == 0;

@@ -30,10 +30,16 @@ static const Column execution_columns[] = {
 	{0},
 };
 
+/* clang-format off */
 static const Column query_columns[] = {
-	COLUMN(QueryRow, status),	   COLUMN(QueryRow, duration_ms), COLUMN(QueryRow, error_message),
-	COLUMN(QueryRow, fingerprint), COLUMN(QueryRow, stage_ids),	  {0},
+	COLUMN(QueryRow, status),
+	COLUMN(QueryRow, duration_ms),
+	COLUMN(QueryRow, error_message),
+	COLUMN(QueryRow, fingerprint),
+	COLUMN(QueryRow, stage_ids),
+	{0},
 };
+/* clang-format on */
 
 static const Column work_columns[] = {
 	COLUMN(TaskSums, task_time_ms),

@@ -2,6 +2,7 @@
 #include "pg/rows/rows.h"
 
 #include "model/fingerprint.h"
+#include "model/plan.h"
 #include "pg/rows/stage_json.h"
 
 /* What a skipped stage has too. */
@@ -145,11 +146,16 @@ static const Column figure_columns[] = {
 	{0},
 };
 
+/* clang-format off */
 static const Column stored_columns[] = {
-	COLUMN(StoredStage, on_critical_path),	 COLUMN(StoredStage, bookkeeping),
-	COLUMN(StoredStage, structural_key),	 COLUMN(StoredStage, stack_id),
-	COLUMN(StoredStage, execution_stack_id), {0},
+	COLUMN(StoredStage, on_critical_path),
+	COLUMN(StoredStage, bookkeeping),
+	COLUMN(StoredStage, structural_key),
+	COLUMN(StoredStage, stack_id),
+	COLUMN(StoredStage, execution_stack_id),
+	{0},
 };
+/* clang-format on */
 
 /* NULL where the log has lost every task of the stage. */
 static const StageFigures *

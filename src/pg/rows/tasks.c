@@ -18,20 +18,33 @@ typedef struct TaskRow
 	int64_t output_records;
 } TaskRow;
 
+/* clang-format off */
 static const Column row_columns[] = {
-	COLUMN(TaskRow, stage_id),		 COLUMN(TaskRow, stage_attempt),
-	COLUMN(TaskRow, outcome),		 COLUMN(TaskRow, reason),
-	COLUMN(TaskRow, kept),			 COLUMN(TaskRow, speculative),
-	COLUMN(TaskRow, duration),		 COLUMN(TaskRow, host),
-	COLUMN(TaskRow, executor_id),	 COLUMN(TaskRow, locality),
-	COLUMN(TaskRow, cpu_time),		 COLUMN(TaskRow, peak_execution_memory),
-	COLUMN(TaskRow, output_records), {0},
+	COLUMN(TaskRow, stage_id),
+	COLUMN(TaskRow, stage_attempt),
+	COLUMN(TaskRow, outcome),
+	COLUMN(TaskRow, reason),
+	COLUMN(TaskRow, kept),
+	COLUMN(TaskRow, speculative),
+	COLUMN(TaskRow, duration),
+	COLUMN(TaskRow, host),
+	COLUMN(TaskRow, executor_id),
+	COLUMN(TaskRow, locality),
+	COLUMN(TaskRow, cpu_time),
+	COLUMN(TaskRow, peak_execution_memory),
+	COLUMN(TaskRow, output_records),
+	{0},
 };
 
 static const Column task_columns[] = {
-	COLUMN(Task, task_id), COLUMN(Task, index),	 COLUMN(Task, attempt_number),
-	COLUMN(Task, launch),  COLUMN(Task, finish), {0},
+	COLUMN(Task, task_id),
+	COLUMN(Task, index),
+	COLUMN(Task, attempt_number),
+	COLUMN(Task, launch),
+	COLUMN(Task, finish),
+	{0},
 };
+/* clang-format on */
 
 static const Column metric_columns[] = {
 	COLUMN(Task, run_time),
