@@ -95,7 +95,7 @@ FROM top_fixes(NULL, day(21), 'weekly');
 SELECT ok(NOT active, 'and gone after two weeks') FROM top_fixes(job => 'weekly');
 
 SELECT throws_ok(
-    $$SELECT tally(ARRAY[gen_random_uuid()], '{{1, 2}, {3, 4}}', 1, '{}', '{}', now(), gen_random_uuid())$$,
+    $$SELECT tally(ARRAY[gen_random_uuid()], '{{1, 2}, {3, 4}}', 1, 0, 0, now(), gen_random_uuid())$$,
     '2202E', 'figures do not match their ids');
 
 SELECT * FROM finish();

@@ -1,4 +1,4 @@
--- requires: tables/run_facts views/fleet/price_list functions/fleet/tally
+-- requires: tables/run_facts views/fleet/price_list functions/fleet/cost_of functions/fleet/tally
 CREATE VIEW sparkimpact.fix_totals AS
 SELECT j.job, j.runs AS job_runs, t.runs, t.measured_runs, t.priced_runs, t.first_seen, t.last_seen,
        t.last_run_id, t.last_position AS last_rank, t.sums[3] AS saving_ms,
@@ -8,8 +8,11 @@ SELECT j.job, j.runs AS job_runs, t.runs, t.measured_runs, t.priced_runs, t.firs
        CASE WHEN judged.active THEN judged.worth ELSE -1 / (1 + judged.worth) END AS score
 FROM (SELECT f.job, count(*) AS runs, max(f.start_time) AS last_run,
              array_agg(f.start_time) FILTER (WHERE f.succeeded) AS successes,
-             sparkimpact.tally(f.fix_ids, f.fix_figures, 1, (TABLE sparkimpact.price_list),
-                               f.labels, f.start_time, f.run_id) AS fixes
+             sparkimpact.tally(
+                 f.fix_ids, f.fix_figures, 1,
+                 sparkimpact.cost_of((TABLE sparkimpact.price_list), f.labels, f.start_time, 1, 0),
+                 sparkimpact.cost_of((TABLE sparkimpact.price_list), f.labels, f.start_time, 0, 1),
+                 f.start_time, f.run_id) AS fixes
       FROM sparkimpact.run_facts AS f
       GROUP BY f.job) AS j,
      LATERAL (SELECT ARRAY(SELECT unnest(j.successes) ORDER BY 1) OFFSET 0) AS successes (starts),

@@ -1,5 +1,5 @@
 -- requires: tables/run_facts tables/owner_rules tables/call_stack_copies
--- requires: views/fleet/price_list functions/fleet/tally functions/fleet/attribute_stack
+-- requires: views/fleet/price_list functions/fleet/cost_of functions/fleet/tally functions/fleet/attribute_stack
 CREATE VIEW sparkimpact.stack_costs AS
 SELECT coalesce(charged.owner, j.owner, 'unattributed') AS owner, charged.call_site,
        j.job, s.id AS stack_id, s.runs, s.measured_runs, s.priced_runs, s.last_seen, s.last_run_id,
@@ -11,13 +11,16 @@ SELECT coalesce(charged.owner, j.owner, 'unattributed') AS owner, charged.call_s
        s.costs[1] AS busy_cost, s.costs[2] AS idle_cost,
        s.sums[7] AS saving_ms, s.sums[5] AS saving_core_hours, s.costs[3] AS saving_cost
 FROM (SELECT f.job, f.owner,
-             sparkimpact.tally(f.site_ids, f.site_figures, 3, (TABLE sparkimpact.price_list),
-                               f.labels, f.start_time, f.run_id) AS sites
+             sparkimpact.tally(
+                 f.site_ids, f.site_figures, 3,
+                 sparkimpact.cost_of((TABLE sparkimpact.price_list), f.labels, f.start_time, 1, 0),
+                 sparkimpact.cost_of((TABLE sparkimpact.price_list), f.labels, f.start_time, 0, 1),
+                 f.start_time, f.run_id) AS sites
       FROM sparkimpact.run_facts AS f
       GROUP BY f.job, f.owner) AS j,
      unnest(j.sites) AS s,
      sparkimpact.attribute_stack(
-         ARRAY(SELECT o FROM sparkimpact.owner_rules AS o),
+         ARRAY(SELECT ROW(o.*)::sparkimpact.owner_rules FROM sparkimpact.owner_rules AS o),
          (SELECT c.frames FROM sparkimpact.call_stack_copies AS c WHERE c.stack_id = s.id LIMIT 1))
          AS charged;
 

@@ -3,6 +3,9 @@
  *
  * It answers what unnest() and GROUP BY would, without a row for each of millions of parts. So any
  * range can be added up from the runs themselves, and no summary has to be kept in step with them.
+ *
+ * The state is one flat bytea, as Citus computes on its workers only those aggregates whose state
+ * it can send. So a state may also be made up by a user, and nothing in it is trusted.
  */
 #include "pg/compat.h"
 
@@ -21,7 +24,6 @@
 #include "pg/fleet/price_list.h"
 
 #define MAX_FIGURES 16
-#define FEW_PARTS 32
 
 enum
 {
@@ -29,11 +31,10 @@ enum
 	ARG_IDS,
 	ARG_FIGURES,
 	ARG_PRICED_PAIRS,
-	ARG_PRICES,
-	ARG_LABELS,
+	ARG_PER_CORE_HOUR,
+	ARG_PER_GIB_HOUR,
 	ARG_START_TIME,
-	ARG_RUN_ID,
-	ARG_COUNT
+	ARG_RUN_ID
 };
 
 typedef struct Sighting
@@ -43,56 +44,37 @@ typedef struct Sighting
 	int32 position;
 } Sighting;
 
+/* Parts are numbered from 1, and double as the buckets of a hash table of themselves. */
 typedef struct Part
 {
 	pg_uuid_t id;
+	uint32 bucket; /* the newest part whose id hashes to this place, or 0 */
+	uint32 older;  /* the next part in the bucket that this one is in, or 0 */
 	int32 runs;
 	int32 measured_runs;
 	int32 priced_runs;
-	int64 counted_run; /* the last run to be counted, since one run can repeat an id */
+	uint32 counted_run; /* the last run to be counted, since one run can repeat an id */
 	TimestampTz first_seen;
 	Sighting last;
 	double sums[FLEXIBLE_ARRAY_MEMBER]; /* the figures, then the costs; NAN until one is known */
 } Part;
 
-typedef struct PartPlace
-{
-	pg_uuid_t id;
-	int32 index;
-	char status;
-} PartPlace;
-
-#define SH_PREFIX places
-#define SH_ELEMENT_TYPE PartPlace
-#define SH_KEY_TYPE pg_uuid_t
-#define SH_KEY id
-#define SH_HASH_KEY(table, key) hash_bytes((key).data, UUID_LEN)
-#define SH_EQUAL(table, a, b) (memcmp((a).data, (b).data, UUID_LEN) == 0)
-#define SH_SCOPE static inline pg_attribute_unused()
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
-
 /* Runs of thousands of jobs arrive mixed, so a group's parts lie side by side for the cache. */
 typedef struct Tally
 {
-	MemoryContext context;
-	char *parts;
-	int part_count;
-	int capacity;
-	places_hash *places; /* NULL while there are few parts */
-	int figure_count;
-	int cost_count;
-	int64 run_count;
+	int32 varlena_header;
+	uint32 figure_count;
+	uint32 cost_count;
+	uint32 run_count;
+	uint32 part_count;
+	uint32 capacity;
+	double parts[FLEXIBLE_ARRAY_MEMBER];
 } Tally;
 
 static void
-check_shape(const Tally *tally, ArrayType *ids, ArrayType *figures, int cost_count)
+require_shape(bool fits)
 {
-	if (ARR_NDIM(ids) != 1 || ARR_NDIM(figures) != 2 || ARR_HASNULL(ids) || ARR_HASNULL(figures) ||
-		ARR_DIMS(figures)[0] != ARR_DIMS(ids)[0] || ARR_DIMS(figures)[1] > MAX_FIGURES ||
-		cost_count < 1 || cost_count > ARR_DIMS(figures)[1] / 2 ||
-		(tally && (ARR_DIMS(figures)[1] != tally->figure_count || cost_count != tally->cost_count)))
+	if (!fits)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 				errmsg("figures do not match their ids"),
 				errdetail("Each id needs the same number of figures, at most %d, two of them for "
@@ -101,70 +83,99 @@ check_shape(const Tally *tally, ArrayType *ids, ArrayType *figures, int cost_cou
 }
 
 static size_t
+sum_count(const Tally *tally)
+{
+	return (size_t) tally->figure_count + tally->cost_count;
+}
+
+static size_t
 part_size(const Tally *tally)
 {
-	return sizeof(Part) + sizeof(double) * (tally->figure_count + tally->cost_count);
+	return sizeof(Part) + sizeof(double) * sum_count(tally);
 }
 
 static Part *
-part_at(const Tally *tally, int index)
+part_at(const Tally *tally, uint32 number)
 {
-	return (Part *) (tally->parts + part_size(tally) * index);
+	return (Part *) ((char *) tally->parts + part_size(tally) * (number - 1));
 }
 
 static Tally *
-tally_create(MemoryContext context, ArrayType *figures, int cost_count)
+tally_checked(void *state)
 {
-	Tally *tally = MemoryContextAlloc(context, sizeof(Tally));
+	Tally *tally = state;
 
-	*tally = (Tally){.context = context,
-					 .capacity = ARR_DIMS(figures)[0],
-					 .figure_count = ARR_DIMS(figures)[1],
-					 .cost_count = cost_count};
-	tally->parts = MemoryContextAlloc(context, part_size(tally) * tally->capacity);
+	require_shape(VARSIZE(tally) >= sizeof(Tally) && tally->figure_count <= MAX_FIGURES &&
+				  tally->cost_count >= 1 && tally->cost_count <= tally->figure_count / 2 &&
+				  tally->capacity > 0 && tally->part_count <= tally->capacity &&
+				  VARSIZE(tally) == sizeof(Tally) + part_size(tally) * tally->capacity);
 	return tally;
 }
 
-/* The index of the part with that id, or part_count if there is none. */
-static int
-tally_search(Tally *tally, const pg_uuid_t *id)
+/* The state of the aggregate, which may be changed in place. NULL before the first run. */
+static Tally *
+tally_in_progress(FunctionCallInfo fcinfo)
 {
-	const PartPlace *place;
-	int index = 0;
-	bool found;
+	if (!AggCheckCallContext(fcinfo, NULL))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("only the aggregate tally() may call this function"));
+	return PG_ARGISNULL(ARG_STATE) ? NULL : tally_checked(PG_GETARG_BYTEA_P(ARG_STATE));
+}
 
-	if (tally->part_count <= FEW_PARTS)
-	{
-		while (index < tally->part_count && memcmp(&part_at(tally, index)->id, id, UUID_LEN) != 0)
-			index++;
-		return index;
-	}
+static Tally *
+tally_create(uint32 figure_count, uint32 cost_count, uint32 capacity)
+{
+	Tally header = {.figure_count = figure_count, .cost_count = cost_count, .capacity = capacity};
+	Tally *tally;
+	size_t size;
 
-	if (!tally->places)
-		tally->places = places_create(tally->context, tally->part_count, NULL);
-	for (index = (int) tally->places->members; index < tally->part_count; index++)
-		places_insert(tally->places, part_at(tally, index)->id, &found)->index = index;
-	place = places_lookup(tally->places, *id);
-	return place ? place->index : tally->part_count;
+	require_shape(figure_count <= MAX_FIGURES && cost_count <= MAX_FIGURES);
+	size = sizeof(Tally) + part_size(&header) * capacity;
+	tally = palloc0(size);
+	*tally = header;
+	SET_VARSIZE(tally, size);
+	return tally_checked(tally);
+}
+
+static uint32 *
+tally_bucket(const Tally *tally, const pg_uuid_t *id)
+{
+	uint64 hash = hash_bytes(id->data, UUID_LEN);
+
+	return &part_at(tally, 1 + (uint32) (hash * tally->capacity >> 32))->bucket;
 }
 
 static Part *
-tally_part(Tally *tally, const pg_uuid_t *id, const Sighting *seen)
+tally_find(const Tally *tally, const pg_uuid_t *id)
 {
-	int index = tally_search(tally, id);
-	Part *part;
+	uint32 newest = tally->part_count;
 
-	if (index < tally->part_count)
-		return part_at(tally, index);
-
-	if (tally->part_count == tally->capacity)
+	for (uint32 number = *tally_bucket(tally, id); number >= 1 && number <= newest;)
 	{
-		tally->parts = repalloc(tally->parts, part_size(tally) * tally->capacity * 2);
-		tally->capacity *= 2;
+		Part *part = part_at(tally, number);
+
+		if (memcmp(&part->id, id, UUID_LEN) == 0)
+			return part;
+		newest = number - 1;
+		number = part->older;
 	}
-	part = part_at(tally, tally->part_count++);
-	*part = (Part){.id = *id, .first_seen = seen->start_time, .last = *seen};
-	for (int i = 0; i < tally->figure_count + tally->cost_count; i++)
+	return NULL;
+}
+
+/* There must be room. */
+static Part *
+tally_append(Tally *tally, const pg_uuid_t *id)
+{
+	uint32 *bucket = tally_bucket(tally, id);
+	Part *part = part_at(tally, ++tally->part_count);
+
+	*part = (Part){.id = *id,
+				   .bucket = part->bucket,
+				   .older = *bucket,
+				   .first_seen = DT_NOEND,
+				   .last.start_time = DT_NOBEGIN};
+	*bucket = tally->part_count;
+	for (size_t i = 0; i < sum_count(tally); i++)
 		part->sums[i] = NAN;
 	return part;
 }
@@ -185,15 +196,64 @@ add_known(double *sum, double value)
 }
 
 static void
-tally_add(Tally *tally, const pg_uuid_t *id, const double *figures, const Price *price,
-		  const Sighting *seen)
+part_see(Part *part, TimestampTz first_seen, const Sighting *last)
 {
-	Part *part = tally_part(tally, id, seen);
+	part->first_seen = Min(part->first_seen, first_seen);
+	if (is_later(last, &part->last))
+		part->last = *last;
+}
+
+static void
+part_absorb(const Tally *tally, Part *part, const Part *other)
+{
+	part->runs += other->runs;
+	part->measured_runs += other->measured_runs;
+	part->priced_runs += other->priced_runs;
+	part_see(part, other->first_seen, &other->last);
+	for (size_t i = 0; i < sum_count(tally); i++)
+		add_known(&part->sums[i], other->sums[i]);
+}
+
+/* The executor moves a new state to where it lasts, and frees the old one. */
+static Tally *
+tally_grown(const Tally *tally)
+{
+	Tally *grown = tally_create(tally->figure_count, tally->cost_count, tally->capacity * 2);
+
+	grown->run_count = tally->run_count;
+	for (uint32 number = 1; number <= tally->part_count; number++)
+	{
+		const Part *old = part_at(tally, number);
+		Part *part = tally_append(grown, &old->id);
+
+		part_absorb(grown, part, old);
+		part->counted_run = old->counted_run;
+	}
+	return grown;
+}
+
+static Part *
+tally_part(Tally **tally, const pg_uuid_t *id)
+{
+	Part *part = tally_find(*tally, id);
+
+	CHECK_FOR_INTERRUPTS();
+	if (part)
+		return part;
+	if ((*tally)->part_count == (*tally)->capacity)
+		*tally = tally_grown(*tally);
+	return tally_append(*tally, id);
+}
+
+static void
+part_add(const Tally *tally, Part *part, const double *figures, const Price *price,
+		 const Sighting *seen)
+{
 	double *costs = part->sums + tally->figure_count;
 
-	for (int i = 0; i < tally->figure_count; i++)
+	for (size_t i = 0; i < tally->figure_count; i++)
 		add_known(&part->sums[i], figures[i]);
-	for (size_t i = 0; i < (size_t) tally->cost_count; i++)
+	for (size_t i = 0; i < tally->cost_count; i++)
 		add_known(&costs[i], price_cost(price, figures[2 * i], figures[2 * i + 1]));
 
 	if (part->counted_run == tally->run_count)
@@ -202,35 +262,37 @@ tally_add(Tally *tally, const pg_uuid_t *id, const double *figures, const Price 
 	part->runs++;
 	part->measured_runs += !isnan(figures[0]);
 	part->priced_runs += !isnan(price_cost(price, figures[0], figures[1]));
-	part->first_seen = Min(part->first_seen, seen->start_time);
-	if (is_later(seen, &part->last))
-		part->last = *seen;
+	part_see(part, seen->start_time, seen);
 }
 
 static Tally *
-tally_add_run(Tally *tally, FunctionCallInfo fcinfo, MemoryContext context)
+tally_add_run(Tally *tally, FunctionCallInfo fcinfo)
 {
 	ArrayType *ids = PG_GETARG_ARRAYTYPE_P(ARG_IDS);
 	ArrayType *figures = PG_GETARG_ARRAYTYPE_P(ARG_FIGURES);
+	uint32 priced_pairs = PG_GETARG_UINT32(ARG_PRICED_PAIRS);
+	bool is_priced = !PG_ARGISNULL(ARG_PER_CORE_HOUR) && !PG_ARGISNULL(ARG_PER_GIB_HOUR);
+	Price price = {.per_core_hour = is_priced ? PG_GETARG_FLOAT8(ARG_PER_CORE_HOUR) : 0,
+				   .per_gib_hour = is_priced ? PG_GETARG_FLOAT8(ARG_PER_GIB_HOUR) : 0};
 	Sighting seen = {PG_GETARG_TIMESTAMPTZ(ARG_START_TIME), *PG_GETARG_UUID_P(ARG_RUN_ID), 0};
-	const Price *price;
-	const double *row;
+	const double *row = (const double *) ARR_DATA_PTR(figures);
 
 	if (ARR_NDIM(ids) == 0)
 		return tally;
-	check_shape(tally, ids, figures, PG_GETARG_INT32(ARG_PRICED_PAIRS));
+	require_shape(ARR_NDIM(ids) == 1 && ARR_NDIM(figures) == 2 && !ARR_HASNULL(ids) &&
+				  !ARR_HASNULL(figures) && ARR_DIMS(figures)[0] == ARR_DIMS(ids)[0]);
 	if (!tally)
-		tally = tally_create(context, figures, PG_GETARG_INT32(ARG_PRICED_PAIRS));
+		tally = tally_create(ARR_DIMS(figures)[1], priced_pairs, ARR_DIMS(ids)[0]);
+	require_shape(tally->figure_count == (uint32) ARR_DIMS(figures)[1] &&
+				  tally->cost_count == priced_pairs);
 
-	price = price_find(fcinfo->flinfo, PG_GETARG_DATUM(ARG_PRICES), PG_GETARG_DATUM(ARG_LABELS),
-					   seen.start_time);
-	row = (const double *) ARR_DATA_PTR(figures);
 	tally->run_count++;
 	for (int i = 0; i < ARR_DIMS(ids)[0]; i++, row += tally->figure_count)
 	{
-		CHECK_FOR_INTERRUPTS();
+		Part *part = tally_part(&tally, (const pg_uuid_t *) ARR_DATA_PTR(ids) + i);
+
 		seen.position = i + 1;
-		tally_add(tally, (const pg_uuid_t *) ARR_DATA_PTR(ids) + i, row, price, &seen);
+		part_add(tally, part, row, is_priced ? &price : NULL, &seen);
 	}
 	return tally;
 }
@@ -240,19 +302,35 @@ SQL_FUNCTION(sparkimpact_tally_step);
 Datum
 sparkimpact_tally_step(PG_FUNCTION_ARGS)
 {
-	Tally *tally = PG_ARGISNULL(ARG_STATE) ? NULL : (Tally *) PG_GETARG_POINTER(ARG_STATE);
-	bool all_given = true;
-	MemoryContext context;
+	Tally *tally = tally_in_progress(fcinfo);
 
-	if (!AggCheckCallContext(fcinfo, &context))
-		elog(ERROR, "tally_step called outside an aggregate");
-
-	for (int i = ARG_IDS; i < ARG_COUNT; i++)
-		all_given = all_given && !PG_ARGISNULL(i);
-	if (all_given)
-		tally = tally_add_run(tally, fcinfo, context);
+	if (!PG_ARGISNULL(ARG_IDS) && !PG_ARGISNULL(ARG_FIGURES) && !PG_ARGISNULL(ARG_PRICED_PAIRS) &&
+		!PG_ARGISNULL(ARG_START_TIME) && !PG_ARGISNULL(ARG_RUN_ID))
+		tally = tally_add_run(tally, fcinfo);
 	if (!tally)
 		PG_RETURN_NULL();
+	PG_RETURN_POINTER(tally);
+}
+
+SQL_FUNCTION(sparkimpact_tally_combine);
+
+Datum
+sparkimpact_tally_combine(PG_FUNCTION_ARGS)
+{
+	Tally *tally = tally_in_progress(fcinfo);
+
+	/* A copy, as a bytea in a row is not aligned for doubles. */
+	const Tally *other = tally_checked(PG_GETARG_BYTEA_P_COPY(1));
+
+	require_shape(tally->figure_count == other->figure_count &&
+				  tally->cost_count == other->cost_count);
+	for (uint32 number = 1; number <= other->part_count; number++)
+	{
+		const Part *addend = part_at(other, number);
+		Part *part = tally_part(&tally, &addend->id);
+
+		part_absorb(tally, part, addend);
+	}
 	PG_RETURN_POINTER(tally);
 }
 
@@ -284,8 +362,8 @@ part_total(const Tally *tally, const Part *part, TupleDesc type)
 					  TimestampTzGetDatum(part->last.start_time),
 					  UUIDPGetDatum(&part->last.run_id),
 					  Int32GetDatum(part->last.position),
-					  array_of_known(part->sums, tally->figure_count),
-					  array_of_known(part->sums + tally->figure_count, tally->cost_count)};
+					  array_of_known(part->sums, (int) tally->figure_count),
+					  array_of_known(part->sums + tally->figure_count, (int) tally->cost_count)};
 	bool nulls[lengthof(values)] = {0};
 
 	if (type->natts != lengthof(values))
@@ -298,16 +376,16 @@ SQL_FUNCTION(sparkimpact_tally_result);
 Datum
 sparkimpact_tally_result(PG_FUNCTION_ARGS)
 {
-	const Tally *tally = (Tally *) PG_GETARG_POINTER(0);
+	const Tally *tally = tally_checked(PG_GETARG_BYTEA_P_COPY(0));
 	Oid type_id = get_element_type(get_func_rettype(fcinfo->flinfo->fn_oid));
 	TupleDesc type = lookup_rowtype_tupdesc(type_id, -1);
-	int count = tally->part_count;
+	int count = (int) tally->part_count;
 	Datum *totals = palloc(sizeof(Datum) * count);
 
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		totals[i] = part_total(tally, part_at(tally, i), type);
+		totals[i] = part_total(tally, part_at(tally, i + 1), type);
 	}
 	ReleaseTupleDesc(type);
 	PG_RETURN_ARRAYTYPE_P(construct_array(totals, count, type_id, -1, false, TYPALIGN_DOUBLE));
