@@ -74,7 +74,8 @@ running() {
 
 connect() {
 	exists || die "there is no server \"$name\""
-	export PGHOST=$dir/socket PGPORT=5432 PGUSER=postgres PGDATABASE=sparkimpact
+	PGPORT=$(sed -n "s/^port = '\(.*\)'$/\1/p" "$dir/data/postgresql.conf" | tail -n 1)
+	export PGHOST=$dir/socket PGPORT PGUSER=postgres PGDATABASE=sparkimpact
 	export PATH=$bindir:$PATH
 }
 

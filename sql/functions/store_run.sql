@@ -1,3 +1,4 @@
+-- requires: functions/store_shared_content
 -- requires: tables/runs tables/stages tables/queries tables/findings
 -- requires: views/configurations views/call_stacks functions/delete_runs
 -- requires: functions/jobs/identify_run functions/jobs/rename_run functions/fleet/summarize_run
@@ -32,7 +33,8 @@ BEGIN
         SELECT * INTO run.job, run.labels FROM sparkimpact.identify_run(run);
         EXIT WHEN stored.run_id IS NOT NULL;
 
-        INSERT INTO sparkimpact.runs SELECT (run).* ON CONFLICT (run_id) DO NOTHING;
+        -- Not INSERT ... SELECT, after which Citus sets FOUND even on a conflict.
+        INSERT INTO sparkimpact.runs VALUES ((run).*) ON CONFLICT (run_id) DO NOTHING;
         EXIT WHEN FOUND;
     END LOOP;
 
@@ -47,7 +49,7 @@ BEGIN
         outcome := 'replaced';
         run.stages_pruned := CASE WHEN run.event_count = stored.event_count THEN stored.stages_pruned END;
         PERFORM sparkimpact.delete_runs(ARRAY[id]);
-        INSERT INTO sparkimpact.runs SELECT (run).*;
+        INSERT INTO sparkimpact.runs VALUES ((run).*);
     ELSE
         -- A shorter copy changes no figure, but its caller may still name the run.
         IF (run.given_job, run.given_labels) IS DISTINCT FROM (stored.given_job, stored.given_labels)
@@ -72,17 +74,9 @@ BEGIN
     INSERT INTO sparkimpact.findings SELECT * FROM unnest(new_findings);
 
     summary := sparkimpact.summarize_run(run, new_stages, new_findings, new_call_stacks);
-    INSERT INTO sparkimpact.run_facts SELECT (summary.facts).*;
+    INSERT INTO sparkimpact.run_facts VALUES ((summary.facts).*);
 
-    INSERT INTO sparkimpact.configuration_copies (conf_id, added_by, properties)
-    SELECT n.conf_id, id, n.properties
-    FROM unnest(new_configurations) AS n
-    WHERE NOT EXISTS (SELECT FROM sparkimpact.configuration_copies AS c WHERE c.conf_id = n.conf_id);
-
-    INSERT INTO sparkimpact.call_stack_copies (stack_id, added_by, frames)
-    SELECT DISTINCT ON (n.stack_id) n.stack_id, id, n.frames
-    FROM unnest(new_call_stacks || summary.site_stacks) AS n
-    WHERE NOT EXISTS (SELECT FROM sparkimpact.call_stack_copies AS c WHERE c.stack_id = n.stack_id);
+    PERFORM sparkimpact.store_shared_content(id, new_configurations, new_call_stacks || summary.site_stacks);
 
     stored_findings := run.finding_count;
 END

@@ -5,20 +5,21 @@ LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    id uuid;
     run sparkimpact.runs;
+    named record;
 BEGIN
     PERFORM sparkimpact.lock_many_runs();
     changed_runs := 0;
-    FOR id IN
-        SELECT r.run_id
-        FROM sparkimpact.runs AS r, sparkimpact.identify_run(r) AS named
-        WHERE (since IS NULL OR r.start_time >= since)
-          AND (r.job, r.labels) IS DISTINCT FROM (named.job, named.labels)
+    FOR run IN
+        SELECT * FROM sparkimpact.runs AS r WHERE since IS NULL OR r.start_time >= since
         ORDER BY r.run_id
     LOOP
+        -- Not part of the query above: a shard of Citus cannot call what reads another table.
+        named := sparkimpact.identify_run(run);
+        CONTINUE WHEN (run.job, run.labels) IS NOT DISTINCT FROM (named.job, named.labels);
+
         -- A loader may have replaced the run since it was read.
-        SELECT * INTO run FROM sparkimpact.runs AS r WHERE r.run_id = id FOR UPDATE;
+        SELECT * INTO run FROM sparkimpact.runs AS r WHERE r.run_id = run.run_id FOR UPDATE;
         CONTINUE WHEN NOT FOUND;
 
         SELECT * INTO run.job, run.labels FROM sparkimpact.identify_run(run);

@@ -42,7 +42,7 @@ class Database:
         self.name = name
         self.connection = psycopg2.connect(
             host=str(server.directory / "socket"),
-            port=5432,
+            port=server.port,
             dbname=name,
             user=user,
             client_encoding="UTF8",
@@ -88,9 +88,10 @@ Result = subprocess.CompletedProcess[str]
 class Server:
     """A server of scripts/server.sh. It has a database "sparkimpact" with the extension."""
 
-    def __init__(self) -> None:
+    def __init__(self, *settings: str, port: int = 5432) -> None:
         self.name = f"pytest-{os.getpid()}-{next(_serial)}"
-        self.start()
+        self.port = port
+        self._script("start", f"port={port}", *settings)
         self.directory = Path(self._script("directory").stdout.strip())
 
     def _script(
@@ -125,7 +126,7 @@ class Server:
         wait_until(lambda: not any(map(_is_alive, processes)))
         # Where nothing reaps orphans, the dead postmaster's id would still look taken.
         pid_file.unlink()
-        (self.directory / "socket" / ".s.PGSQL.5432.lock").unlink()
+        (self.directory / "socket" / f".s.PGSQL.{self.port}.lock").unlink()
 
     def stop(self) -> None:
         self._script("stop")

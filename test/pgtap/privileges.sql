@@ -36,7 +36,8 @@ SELECT set_eq($$
                AND provolatile <> 'v' AND NOT prosecdef)$$, $$
     SELECT role, unnest(names::text[]) FROM (VALUES
         ('sparkimpact_reader', '{attribute_stack, check_thresholds, cost_of, detector_catalog,
-            find_shifts, pretty, stored_bytes, tally, watcher_state}'),
+            find_shifts, pretty, stored_bytes, tally, tally_combine, tally_result, tally_step,
+            watcher_state}'),
         ('sparkimpact_loader', '{diagnose, log_executors, log_queries, log_stages, log_summary,
             log_tasks, what_if, ingest, ingest_directory, lock_many_runs, begin_log, begin_pass,
             finish_pass, record_log, was_pruned, announce_upload, begin_upload, finish_upload,
@@ -44,14 +45,14 @@ SELECT set_eq($$
         ('sparkimpact_admin', '{apply_job_rules, excess_runs, prune, prune_batch, prune_batches,
             prune_ingest_log, prune_runs, prune_shared_content}'),
         ('owner', '{delete_runs, fail_pass, is_being_restored, is_below, is_up_to_date, rename_run,
-            share_savings, shifts_add_run, shifts_final, stage_sites, store_run, summarize_run,
-            tally_result, tally_step}')) AS expected (role, names)$$,
+            share_savings, shifts_add_run, shifts_final, stage_sites, store_run, store_shared_content,
+            summarize_run, distribute}')) AS expected (role, names)$$,
     'each routine is open to the role that it is meant for, and none to PUBLIC');
 
 SELECT set_eq(
     'SELECT name FROM routines WHERE prosecdef',
     '{apply_job_rules, begin_log, begin_pass, finish_pass, prune_batch, prune_ingest_log,
-      prune_shared_content, record_log, watcher_state}'::text[],
+      prune_shared_content, record_log, was_pruned, watcher_state}'::text[],
     'only these run with the rights of the owner');
 
 SELECT is_empty($$

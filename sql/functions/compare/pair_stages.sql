@@ -18,7 +18,8 @@ DECLARE
     side boolean;
 BEGIN
     FOREACH side IN ARRAY ARRAY[false, true] LOOP
-        fetched := ARRAY(
+        -- Citus cannot run an assignment of a query to a variable of our own type.
+        SELECT ARRAY(
             SELECT DISTINCT ON (s.stage_id)
                    (side, s.stage_id, s.sql_execution_id,
                     ARRAY[s.stable_fingerprint || code.site || s.fingerprint,
@@ -35,7 +36,8 @@ BEGIN
                 ON q.run_id = s.run_id AND q.execution_id = s.sql_execution_id
             WHERE s.run_id = CASE WHEN side THEN candidate ELSE baseline END
               AND s.status <> 'skipped' AND s.bookkeeping IS NOT TRUE
-            ORDER BY s.stage_id, s.stage_attempt);
+            ORDER BY s.stage_id, s.stage_attempt)
+        INTO fetched;
         -- They may have been pruned, which does not make those of the other run new.
         IF cardinality(fetched) = 0 THEN
             RETURN;

@@ -7,11 +7,17 @@ DECLARE
     session_ids CONSTANT uuid[] := ARRAY(
         SELECT DISTINCT q.conf_id FROM sparkimpact.queries AS q
         WHERE q.run_id = run_settings.run_id AND q.conf_id IS NOT NULL);
+    run record;
 BEGIN
-    SELECT c.properties, CASE WHEN r.stages_pruned IS NOT TRUE THEN '{}'::jsonb END
-    INTO submitted, set_in_code
-    FROM sparkimpact.runs AS r JOIN sparkimpact.configurations AS c USING (conf_id)
+    -- Citus may refuse to join the two in a transaction that has just stored a run.
+    SELECT r.conf_id, r.stages_pruned INTO run
+    FROM sparkimpact.runs AS r
     WHERE r.run_id = run_settings.run_id;
+
+    SELECT c.properties, CASE WHEN run.stages_pruned IS NOT TRUE THEN '{}'::jsonb END
+    INTO submitted, set_in_code
+    FROM sparkimpact.configurations AS c
+    WHERE c.conf_id = run.conf_id;
 
     IF session_ids <> '{}' THEN
         SELECT coalesce(jsonb_object_agg(s.key, s.value), '{}') INTO set_in_code

@@ -14,11 +14,11 @@ AS $$
 BEGIN
     -- The limit goes inside, so that advice is fetched only for the rows that are returned.
     RETURN QUERY EXECUTE format(
-        'WITH fix_totals AS (%s %s) %s',
+        'WITH fix_totals AS (%s %s) SELECT * FROM (%s) AS ranked',
         sparkimpact.narrowed('fix_totals'),
         CASE WHEN max_rows IS NOT NULL
              THEN 'ORDER BY score DESC, saving_ms DESC NULLS LAST, last_rank, last_run_id LIMIT $4' END,
-        pg_get_viewdef('top_fixes'::regclass))
+        rtrim(pg_get_viewdef('top_fixes'::regclass), ';'))
     USING since, until, job, max_rows;
 END
 $$;

@@ -22,7 +22,7 @@ BEGIN
         read_at = excluded.read_at, elapsed_ms = excluded.elapsed_ms, retry = excluded.retry,
         fruitless_reads = CASE WHEN complete THEN 0
                                ELSE l.fruitless_reads + excluded.fruitless_reads END,
-        crashes = CASE excluded.status WHEN 'loading' THEN l.crashes ELSE 0 END,
+        crashes = CASE WHEN excluded.status = 'loading' THEN l.crashes ELSE 0 END,
         labels = excluded.labels, thresholds = excluded.thresholds,
         analysis_version = excluded.analysis_version;
 END

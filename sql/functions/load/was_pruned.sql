@@ -1,7 +1,7 @@
 -- requires: tables/pruned_runs tables/runs
 CREATE FUNCTION sparkimpact.was_pruned(id uuid, events bigint)
 RETURNS boolean
-LANGUAGE plpgsql STABLE
+LANGUAGE plpgsql STABLE SECURITY DEFINER -- Citus lets only the role that stored a run read it before the commit.
 SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

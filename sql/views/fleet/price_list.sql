@@ -1,6 +1,6 @@
 -- requires: tables/prices
 CREATE VIEW sparkimpact.price_list AS
-SELECT ARRAY(SELECT p FROM sparkimpact.prices AS p) AS prices;
+SELECT ARRAY(SELECT ROW(p.*)::sparkimpact.prices FROM sparkimpact.prices AS p) AS prices;
 
 GRANT SELECT ON sparkimpact.price_list TO sparkimpact_reader;
 

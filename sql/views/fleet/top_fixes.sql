@@ -1,6 +1,8 @@
 -- requires: tables/findings views/fleet/fix_totals functions/fleet/percent
 -- requires: functions/fleet/is_lower_bound
 CREATE VIEW sparkimpact.top_fixes AS
+-- Citus can join the totals to a sharded table only as a WITH query.
+WITH r AS (TABLE sparkimpact.fix_totals)
 SELECT r.job, latest.finding_key, latest.type, latest.rule, latest.severity, latest.location,
        r.active, r.runs, r.job_runs, sparkimpact.percent(r.runs, r.job_runs) AS frequency_pct,
        r.first_seen, r.last_seen,
@@ -14,7 +16,7 @@ SELECT r.job, latest.finding_key, latest.type, latest.rule, latest.severity, lat
        sparkimpact.is_lower_bound(sparkimpact.percent(r.measured_runs, r.runs),
                                   sparkimpact.percent(r.priced_runs, r.runs)) AS lower_bound,
        latest.advice, latest.remediation, r.last_run_id
-FROM sparkimpact.fix_totals AS r
+FROM r
 JOIN sparkimpact.findings AS latest ON latest.run_id = r.last_run_id AND latest.rank = r.last_rank
 ORDER BY r.score DESC, r.saving_ms DESC NULLS LAST, r.last_rank, r.last_run_id;
 

@@ -4,14 +4,10 @@ LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    properties jsonb;
+    properties CONSTANT jsonb := coalesce((sparkimpact.run_settings(wanted)).submitted, '{}')
+                                 || (sparkimpact.stored_run(wanted)).job_properties;
     tail_hosts text[];
 BEGIN
-    SELECT coalesce(c.properties, '{}') || r.job_properties INTO properties
-    FROM sparkimpact.runs AS r
-    LEFT JOIN sparkimpact.configurations AS c USING (conf_id)
-    WHERE r.run_id = wanted;
-
     SELECT array_agg(DISTINCT s.tail_attribution ->> 'host') INTO tail_hosts
     FROM sparkimpact.stages AS s
     WHERE s.run_id = wanted;
