@@ -39,10 +39,12 @@ CREATE TYPE sparkimpact.run_summary AS (
     failed_jobs integer,
     total_jobs integer,
     max_skew double precision,
+    task_skew double precision,
     python_share double precision,
     core_hours double precision,
     memory_gb_hours double precision,
     executor_seconds double precision,
+    executors_added integer,
     peak_executors integer,
     mean_executors double precision,
     executor_cores integer,
@@ -143,6 +145,8 @@ COMMENT ON COLUMN sparkimpact.run_summary.failed_jobs IS
 COMMENT ON COLUMN sparkimpact.run_summary.total_jobs IS 'Number of Spark jobs that ended.';
 COMMENT ON COLUMN sparkimpact.run_summary.max_skew IS
     'The largest skew of a stage, as a ratio to its median task duration.';
+COMMENT ON COLUMN sparkimpact.run_summary.task_skew IS
+    'The share of a stage''s duration that its longest task takes, from 0 to 1: the 95th percentile over stages.';
 COMMENT ON COLUMN sparkimpact.run_summary.python_share IS
     'The share of executor run time in stages that run Python, from 0 to 1.';
 COMMENT ON COLUMN sparkimpact.run_summary.core_hours IS 'Executor cores allocated, in core-hours.';
@@ -150,6 +154,8 @@ COMMENT ON COLUMN sparkimpact.run_summary.memory_gb_hours IS
     'Executor containers allocated, in GiB-hours.';
 COMMENT ON COLUMN sparkimpact.run_summary.executor_seconds IS
     'The lifetimes of the executors, summed, in seconds.';
+COMMENT ON COLUMN sparkimpact.run_summary.executors_added IS
+    'Number of executors that it was given, replacements included.';
 COMMENT ON COLUMN sparkimpact.run_summary.peak_executors IS 'The most executors alive at one time.';
 COMMENT ON COLUMN sparkimpact.run_summary.mean_executors IS 'The mean number of executors alive.';
 COMMENT ON COLUMN sparkimpact.run_summary.executor_cores IS

@@ -1,5 +1,8 @@
 /* Adds up a run: the work it did, the capacity it held, and how well the two matched. */
+#include "base/sort.h"
 #include "model/fold.h"
+
+#define MILLIONTHS 1e6
 
 static void
 add_up_work(const Run *run, Totals *totals)
@@ -40,6 +43,27 @@ add_up_work(const Run *run, Totals *totals)
 	}
 }
 
+static double
+task_skew(const Run *run, Arena *scratch)
+{
+	KeyedVec shares = {0};
+
+	vec_foreach (each, &run->stages)
+	{
+		const Stage *stage = *each;
+
+		if (stage_has_window(stage) && stage->task_count > 0)
+		{
+			double share = ratio((double) stage->task_duration.max, (double) stage->duration_ms);
+
+			vec_push(scratch, &shares, (Keyed){(int64_t) round(fmin(share, 1) * MILLIONTHS), 0});
+		}
+	}
+	if (shares.count == 0)
+		return NAN;
+	return (double) quantiles_of(scratch, shares.items, shares.count).p95 / MILLIONTHS;
+}
+
 static void
 add_lifetime(Arena *scratch, KeyedVec *steps, const Executor *executor, int64_t weight)
 {
@@ -59,6 +83,7 @@ add_up_capacity(const Run *run, Arena *scratch, Totals *totals)
 {
 	KeyedVec executor_steps = {0};
 	KeyedVec core_steps = {0};
+	int64_t added = 0;
 	double alive_ms = 0;
 	double core_ms = 0;
 
@@ -71,12 +96,14 @@ add_up_capacity(const Run *run, Arena *scratch, Totals *totals)
 			totals->executor_cores = executor_steps.count == 0 ? executor->cores : UNKNOWN;
 		add_lifetime(scratch, &executor_steps, executor, 1);
 		add_lifetime(scratch, &core_steps, executor, known_or(executor->cores, 0));
+		added++;
 		alive_ms += (double) executor->alive_ms;
 		core_ms += as_double(executor->cores) * (double) executor->alive_ms;
 	}
 	if (executor_steps.count == 0)
 		alive_ms = NAN;
 
+	totals->executors_added = positive_or_unknown(added);
 	totals->peak_executors = positive_or_unknown(steps_peak(scratch, &executor_steps));
 	totals->total_cores = positive_or_unknown(steps_peak(scratch, &core_steps));
 	totals->total_slots = as_double(totals->total_cores) / (double) run->task_cpus;
@@ -175,6 +202,7 @@ void
 compute_totals(Run *run, Arena *scratch)
 {
 	add_up_work(run, &run->totals);
+	run->totals.task_skew = task_skew(run, scratch);
 	add_up_capacity(run, scratch, &run->totals);
 	divide_time(run, &run->totals);
 	judge_efficiency(run, scratch, &run->totals);

@@ -25,9 +25,11 @@ typedef struct Totals
 	int64_t cancelled_jobs;
 	int64_t total_jobs; /* that have a result */
 	double max_skew;
+	double task_skew; /* the p95, over stages, of the longest task's share of its stage */
 	double python_share;
 
 	/* Capacity */
+	int64_t executors_added;
 	int64_t peak_executors;
 	int64_t total_cores; /* the most at one time */
 	double total_slots;

@@ -118,6 +118,21 @@ SELECT is(checked(run::uuid, budgets::jsonb), expected, what) FROM (VALUES
     AS t (run, budgets, expected, what);
 SELECT is(checked(:'slow', '{"max_regression": 99}', :'cut'), 'inconclusive', 'an unfinished baseline');
 
+SELECT make_run('even', 0, '{"task_skew": 0.5, "executors_added": 4}') AS even,
+       make_run('even', 1, '{"task_skew": 0.75, "executors_added": 5}') AS uneven,
+       make_run('even', 2, '{"skipped_lines": 1}') AS garbled \gset
+SELECT results_eq(
+    format($$SELECT subject, change FROM compare(%L, %L) WHERE delta <> 0$$, :'even', :'uneven'),
+    $$VALUES ('task_skew', 'worse'), ('executors_added', 'higher')$$, 'skew is a cost, executors a size');
+SELECT is(checked(:'uneven', '{"max_regression": {"task_skew": 40, "executors_added": 40}}', :'even'),
+          'pass 25, violation 50', 'and both can be budgeted');
+SELECT is((SELECT string_agg(budget, ' ') FROM check_budgets(run::uuid, '{}', baseline::uuid)), expected, what)
+FROM (VALUES
+    (:'cut', :'even', 'run_complete', 'a log that stops early'),
+    (:'garbled', :'even', 'parse_incomplete', 'unreadable lines'),
+    (:'even', :'garbled', 'parse_incomplete', 'unreadable lines in the baseline'))
+    AS t (run, baseline, expected, what);
+
 DELETE FROM stages WHERE run_id = :'b';
 UPDATE runs SET stages_pruned = true WHERE run_id = :'b';
 SELECT results_eq(

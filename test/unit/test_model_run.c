@@ -12,6 +12,22 @@ add_stage(MadeLog *log, int64_t id, MadeTask tasks)
 }
 
 static void
+task_skew_leaves_out_the_worst_stage_in_twenty(void **state)
+{
+	MadeLog *log = made_log(.executors = 1, .cores = 4);
+
+	/* Each stage lasts a second, and its task from 50 ms up to all of that. */
+	for (int64_t id = 0; id < 20; id++)
+	{
+		made_stage(log, id, .at = 1000 * (id + 1));
+		made_tasks_with(log, (MadeTask){.at = 1000 * (id + 1), .ms = 50 * (id + 1)});
+		made_stage_end(log, .at = 1000 * (id + 2));
+	}
+	made_end(log, 30000);
+	assert_near(made_run(log)->totals.task_skew, 0.95);
+}
+
+static void
 capacity_is_what_was_held_at_one_time(void **state)
 {
 	MadeLog *log =
@@ -28,6 +44,7 @@ capacity_is_what_was_held_at_one_time(void **state)
 	totals = &made_run(log)->totals;
 
 	assert_int_equal(totals->peak_executors, 2);
+	assert_int_equal(totals->executors_added, 3);
 	assert_near(totals->total_slots, 4);
 	assert_near(totals->allocated_core_ms, 8 * 10000);
 	assert_near(totals->allocated_mb_seconds, (10240 + 1024) * 20);
@@ -279,6 +296,7 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(task_skew_leaves_out_the_worst_stage_in_twenty),
 		cmocka_unit_test(capacity_is_what_was_held_at_one_time),
 		cmocka_unit_test(with_no_executor_events_capacity_is_unknown),
 		cmocka_unit_test(an_unfinished_log_closes_at_its_last_event),

@@ -18,6 +18,7 @@ DECLARE
     typical CONSTANT sparkimpact.runs := baselines[(cardinality(baselines) + 1) / 2];
     result sparkimpact.budget_result;
     is_relative boolean;
+    but_for_lines sparkimpact.runs := run;
 BEGIN
     FOR result.budget, result.metric, result.allowed IN
         SELECT * FROM sparkimpact.parse_budgets(budgets)
@@ -64,9 +65,15 @@ BEGIN
         RETURN NEXT result;
     END LOOP;
 
+    but_for_lines.skipped_lines := 0;
     RETURN QUERY
     SELECT d.budget, NULL, 'inconclusive', NULL::float8, NULL::float8, d.detail
-    FROM (VALUES ('run_complete', defect IS NOT NULL, format('The log %s.', defect)),
+    FROM (VALUES ('run_complete', sparkimpact.log_defect(but_for_lines) IS NOT NULL,
+                  format('The log %s.', defect)),
+                 ('parse_incomplete',
+                  run.skipped_lines > 0 OR baseline IS NOT NULL AND typical.skipped_lines > 0,
+                  format('The log of the %s has lines that could not be read.',
+                         CASE WHEN run.skipped_lines > 0 THEN 'run' ELSE 'baseline' END)),
                  ('run_succeeded', sparkimpact.run_failed(run),
                   'The run failed, so it may not have done all its work.')) AS d (budget, applies, detail)
     WHERE d.applies;
