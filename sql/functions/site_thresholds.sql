@@ -5,7 +5,7 @@ SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     RETURN (SELECT coalesce(jsonb_object_agg(d.type, d.overrides), '{}')
-            FROM (SELECT t.type, jsonb_object_agg(t.threshold, t.value) AS overrides
+            FROM (SELECT t.type, jsonb_object_agg(t.threshold, t.value::jsonb) AS overrides
                   FROM sparkimpact.thresholds AS t
                   GROUP BY t.type) AS d);
 END

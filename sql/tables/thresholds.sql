@@ -2,10 +2,10 @@
 CREATE TABLE sparkimpact.thresholds (
     type text NOT NULL,
     threshold text NOT NULL,
-    value jsonb NOT NULL,
+    value text NOT NULL, -- not jsonb, to which a bare number cannot be assigned
     PRIMARY KEY (type, threshold),
     CONSTRAINT thresholds_known CHECK (sparkimpact.check_thresholds(
-        pg_catalog.jsonb_build_object(type, pg_catalog.jsonb_build_object(threshold, value))))
+        pg_catalog.jsonb_build_object(type, pg_catalog.jsonb_build_object(threshold, value::jsonb))))
 );
 
 SELECT pg_catalog.pg_extension_config_dump('sparkimpact.thresholds', '');
@@ -17,4 +17,4 @@ COMMENT ON TABLE sparkimpact.thresholds IS
 COMMENT ON COLUMN sparkimpact.thresholds.type IS 'The detector.';
 COMMENT ON COLUMN sparkimpact.thresholds.threshold IS 'The name of one of its thresholds.';
 COMMENT ON COLUMN sparkimpact.thresholds.value IS
-    'A number, or an array of them, in the unit of the threshold.';
+    'A number, or a list such as [1, 2, 3], in the unit of the threshold.';

@@ -89,7 +89,7 @@ def test_job_and_labels_last_until_others_are_given(db):
 def test_other_thresholds_replace(db):
     assert ingest(db, small_log()) == "added"
     db.execute(
-        "INSERT INTO sparkimpact.thresholds VALUES ('coldStart', 'gap_seconds', '7')"
+        "INSERT INTO sparkimpact.thresholds VALUES ('coldStart', 'gap_seconds', 7)"
     )
     assert ingest(db, small_log()) == "replaced"
     assert ingest(db, small_log()) == "unchanged"
