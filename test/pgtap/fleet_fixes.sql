@@ -64,6 +64,24 @@ SELECT results_eq(
     $$SELECT runs, rounded(saving_hours), count(*)::int FROM top_fixes(job => 'wide') GROUP BY 1, 2 ORDER BY 1$$,
     'VALUES (1, 0.001, 100), (2, 0.002, 50)', 'a job can have many keys');
 
+-- Two stages of a minute each, with three quarters and a quarter of the task time.
+CREATE FUNCTION make_failure(name text, run jsonb, first text, second text) RETURNS uuid LANGUAGE sql
+RETURN make_run(name, 0, '{"expected_saving_ms": 360000, "failed_jobs": 1, "total_jobs": 2}' || run,
+    '[{"type": "jobFailureRate"}, {"type": "stageFailed", "finding_key": "b", "evidence": {"recovered": true}},
+      {"type": "stageFailed"}, {"type": "skew", "expected_saving_ms": 360000}]',
+    (SELECT jsonb_agg(jsonb_build_object('status', status, 'spent_task_time_ms', ms,
+                                         'submitted_at', day(n / 1440.0), 'completed_at', day((n + 1) / 1440.0)))
+     FROM (VALUES (0, first, 13500000), (1, second, 4500000)) AS s (n, status, ms)));
+CREATE TABLE failures (name, run, first, second, expected) AS VALUES
+    ('ended in failure', '{}', 'complete', 'failed', 'stageFailed 10c, skew 0.1h 0c'),
+    ('carried on', '{}', 'failed', 'complete', 'stageFailed 3.75c, skew 0.1h 0.625c'),
+    ('exited with an error', '{"exit_code": 1}', 'failed', 'complete', 'stageFailed 10c, skew 0.1h 0c'),
+    ('recovered', '{"failed_jobs": 0}', 'failed', 'complete', 'skew 0.1h 1c');
+SELECT make_failure(name, run::jsonb, first, second) FROM failures;
+SELECT alike(savings(name), expected || ', jobFailureRate, stageFailed%', 'a run that ' || name) FROM failures;
+SELECT is((SELECT saving_basis FROM top_fixes(job => 'carried on', max_rows => 1)), 'failed runs');
+SELECT delete_runs(ARRAY(SELECT run_id FROM runs JOIN failures ON name = job));
+
 -- A run costs 10 x 2 + 40 x 0.5 = 40. The heap is 8 GiB-hours too large, on half as long a run.
 INSERT INTO prices (per_core_hour, per_gib_hour, labels) VALUES (2, 0.5, '{"cloud": "yes"}');
 SELECT make_run('priced', 0, '{"expected_saving_ms": 1800000, "given_labels": {"cloud": "yes"}}',
@@ -94,6 +112,7 @@ SELECT ok(active, 'a weekly problem of a daily job is still there after six days
 FROM top_fixes(NULL, day(21), 'weekly');
 SELECT ok(NOT active, 'and gone after two weeks') FROM top_fixes(job => 'weekly');
 
+SELECT throws_ok('SELECT top_fixes(max_rows => -1)', '22023', 'max_rows must not be negative');
 SELECT throws_ok(
     $$SELECT tally(ARRAY[gen_random_uuid()], '{{1, 2}, {3, 4}}', 1, 0, 0, now(), gen_random_uuid())$$,
     '2202E', 'figures do not match their ids');

@@ -46,7 +46,7 @@ SELECT set_eq($$
             prune_ingest_log, prune_runs, prune_shared_content}'),
         ('owner', '{delete_runs, fail_pass, is_being_restored, is_below, is_up_to_date, rename_run,
             share_savings, shifts_add_run, shifts_final, stage_sites, store_run, store_shared_content,
-            summarize_run, distribute}')) AS expected (role, names)$$,
+            summarize_run, distribute, lost_share}')) AS expected (role, names)$$,
     'each routine is open to the role that it is meant for, and none to PUBLIC');
 
 SELECT set_eq(

@@ -1,5 +1,8 @@
--- requires: tables/runs tables/findings
-CREATE FUNCTION sparkimpact.share_savings(run sparkimpact.runs, findings sparkimpact.findings[])
+-- requires: tables/runs tables/findings functions/fleet/failure_order
+CREATE FUNCTION sparkimpact.share_savings(
+    run sparkimpact.runs,
+    findings sparkimpact.findings[],
+    lost_share double precision)
 RETURNS TABLE (
     rank integer,
     core_hours double precision,
@@ -55,13 +58,29 @@ BEGIN ATOMIC
                         CASE WHEN p.takes_idle_rest
                              THEN greatest(0, p.idle_left - p.idle_claimed - p.headroom) END) AS share
         FROM pooled AS p
+    ),
+    -- One finding stands for the failure. What was lost to it, no other fix can save as well.
+    failure AS (
+        SELECT f.rank
+        FROM distinct_fixes AS f
+        WHERE lost_share IS NOT NULL AND sparkimpact.failure_order(f.type) IS NOT NULL
+          AND f.rule IS DISTINCT FROM 'stageCancelled' AND f.evidence -> 'recovered' IS DISTINCT FROM 'true'
+        ORDER BY sparkimpact.failure_order(f.type), f.rank
+        LIMIT 1
+    ),
+    settled AS (
+        SELECT g.rank, g.ms, g.heap,
+               CASE WHEN failure.rank IS NULL THEN g.share
+                    WHEN failure.rank = g.rank THEN lost_share
+                    ELSE g.share * (1 - lost_share) END AS share
+        FROM granted AS g LEFT JOIN failure ON true
     )
     -- A smaller heap saves memory on the executors that remain.
     SELECT g.rank,
            (run).core_hours * coalesce(g.share, 0 * g.heap),
            (run).memory_gb_hours * coalesce(g.share, g.heap * (1 - coalesce(sum(g.share) OVER (), 0))),
            g.ms
-    FROM granted AS g;
+    FROM settled AS g;
 END;
 
 REVOKE ALL ON FUNCTION sparkimpact.share_savings FROM PUBLIC;

@@ -1,4 +1,5 @@
 -- requires: types/run_digest functions/fleet/share_savings functions/fleet/stage_sites
+-- requires: functions/fleet/lost_share
 -- requires: functions/jobs/labelled_owner functions/compare/fix_mark functions/compare/run_failed
 CREATE FUNCTION sparkimpact.summarize_run(
     run sparkimpact.runs,
@@ -17,6 +18,8 @@ DECLARE
     no_id CONSTANT uuid := '00000000-0000-0000-0000-000000000000'::uuid;
     idle_share CONSTANT float8 := CASE WHEN run.core_hours = 0 THEN 0
                                        ELSE run.idle_core_ms / 3600000 / run.core_hours END;
+    lost_share CONSTANT float8 := CASE WHEN sparkimpact.run_failed(run)
+                                       THEN sparkimpact.lost_share(run, stages) END;
     facts sparkimpact.run_facts;
     site_stacks sparkimpact.call_stacks[];
 BEGIN
@@ -46,7 +49,7 @@ BEGIN
         SELECT coalesce(CASE WHEN f.actionable THEN md5(f.finding_key)::uuid END, no_id) AS id,
                coalesce(nullif(f.stage_ids, '{}'), ARRAY[f.stage_id]) AS stage_ids, s.*
         FROM unnest(findings) AS f
-        JOIN sparkimpact.share_savings(run, findings) AS s ON s.rank = f.rank
+        JOIN sparkimpact.share_savings(run, findings, lost_share) AS s ON s.rank = f.rank
     ),
     sites AS (
         SELECT s.*, s.task_ms / sum(s.task_ms) OVER () AS share

@@ -12,6 +12,10 @@ SET work_mem = '128MB'
 SET enable_memoize = off -- no finding is fetched twice
 AS $$
 BEGIN
+    IF max_rows < 0 THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'max_rows must not be negative';
+    END IF;
+
     -- The limit goes inside, so that advice is fetched only for the rows that are returned.
     RETURN QUERY EXECUTE format(
         'WITH fix_totals AS (%s %s) SELECT * FROM (%s) AS ranked',

@@ -1,5 +1,5 @@
 -- requires: tables/findings views/fleet/fix_totals functions/fleet/percent
--- requires: functions/fleet/is_lower_bound
+-- requires: functions/fleet/is_lower_bound functions/fleet/failure_order
 CREATE VIEW sparkimpact.top_fixes AS
 -- Citus can join the totals to a sharded table only as a WITH query.
 WITH r AS (TABLE sparkimpact.fix_totals)
@@ -9,8 +9,10 @@ SELECT r.job, latest.finding_key, latest.type, latest.rule, latest.severity, lat
        r.saving_ms, r.saving_ms / 3600000 AS saving_hours, r.saving_core_hours, r.saving_gb_hours,
        r.saving_cost,
        CASE WHEN r.saving_ms IS NOT NULL THEN 'shorter run'
+            WHEN r.saving_core_hours IS NULL THEN NULL
+            WHEN sparkimpact.failure_order(latest.type) IS NOT NULL THEN 'failed runs'
             WHEN r.saving_core_hours = 0 AND r.saving_gb_hours > 0 THEN 'less memory'
-            WHEN r.saving_core_hours IS NOT NULL THEN 'idle capacity' END AS saving_basis,
+            ELSE 'idle capacity' END AS saving_basis,
        sparkimpact.percent(r.measured_runs, r.runs) AS saving_coverage_pct,
        sparkimpact.percent(r.priced_runs, r.runs) AS cost_coverage_pct,
        sparkimpact.is_lower_bound(sparkimpact.percent(r.measured_runs, r.runs),
@@ -47,7 +49,7 @@ COMMENT ON COLUMN sparkimpact.top_fixes.saving_core_hours IS
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_gb_hours IS 'The same for memory, in GiB-hours.';
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_cost IS 'The same in money; NULL with no price.';
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_basis IS
-    'shorter run (by replay), idle capacity or less memory; NULL with no estimate.';
+    'shorter run (by replay), idle capacity, less memory or failed runs; NULL with no estimate.';
 COMMENT ON COLUMN sparkimpact.top_fixes.saving_coverage_pct IS
     'The share of its runs in which saving_core_hours is known, in percent.';
 COMMENT ON COLUMN sparkimpact.top_fixes.cost_coverage_pct IS
