@@ -112,7 +112,7 @@ find_fixes(Arena *arena, const Series *series)
 
 		shift->before.first = (size_t) larger(earliest, cut - MOST_RUNS_COMPARED);
 		shift->after = (Stretch){(size_t) cut, (size_t) smaller(latest, cut + MOST_RUNS_COMPARED)};
-		shift_describe(shift, tracks, MEASURE_DURATION);
+		shift_describe(shift, series, tracks, MEASURE_DURATION);
 	}
 	return shifts;
 }

@@ -2,10 +2,11 @@
  * Finds the step up that a job is still on.
  *
  * The track is cut into plateaus wherever it changes by more than its noise can explain. The job
- * has regressed if an earlier plateau lies below all that follow it.
+ * has regressed if an earlier plateau lies below all that follow it. A gradual rise is cut into
+ * plateaus as well, and is then told by a ramp fitting it better than they do.
  */
 #include "base/host.h"
-#include "history/track.h"
+#include "history/ramp.h"
 
 #define LEAST_RUNS_BEFORE 4
 #define LEAST_STEP 0.0953 /* log(1.1) */
@@ -23,6 +24,10 @@
 
 /* So many runs at the old level end a regression. */
 #define RECOVERY_RUNS 2
+
+/* In variances of the noise: what a cut gains by chance, and by how much a ramp must do better. */
+#define GAIN_OF_CUT 6
+#define RAMP_MARGIN 6
 
 #define SMOOTHED_RUNS (2 * STEP_RUNS - 1)
 
@@ -228,7 +233,59 @@ settle_cut(const Track *track, Stretch *before, Stretch *after)
 	after->first = before->end;
 }
 
-/* The size of the step in logarithms, or 0 if there is none. */
+/* The values, with the running median in place of each outlier. */
+static double *
+without_outliers(const Plateaus *plateaus)
+{
+	const Track *track = plateaus->track;
+	double *values = arena_array(track->arena, double, track->count);
+	double widest = most(LEAST_STEP, 3 * track->noise);
+
+	for (size_t i = 0; i < track->count; i++)
+		values[i] = fabs(track->values[i] - plateaus->smooth[i]) > widest ? plateaus->smooth[i]
+																		  : track->values[i];
+	return values;
+}
+
+static double
+step_error(const double *values, Stretch whole)
+{
+	size_t cut = best_cut(values, whole);
+
+	return plateau_error(values, (Stretch){whole.first, cut}) +
+		   plateau_error(values, (Stretch){cut, whole.end});
+}
+
+/* If the plateaus that lead up to the shift are a ramp, makes it a shift from its foot to its top.
+ */
+static void
+widen_if_gradual(const Plateaus *plateaus, const Stretch *first, Shift *shift)
+{
+	const Track *track = plateaus->track;
+	const double *values = without_outliers(plateaus);
+	double variance = track->noise * track->noise;
+	double error = -2 * GAIN_OF_CUT * variance;
+	double rise = track_level(track, shift->after) - track_level(track, shift->before);
+	Stretch whole;
+	Ramp ramp;
+
+	while (first > plateaus->list.items && rises(track, first[-1], *first))
+		first--;
+	for (const Stretch *plateau = first; plateau <= vec_last(&plateaus->list); plateau++)
+		error += plateau_error(values, *plateau) + GAIN_OF_CUT * variance;
+
+	/* A cut in the running median can be a run off, and an outlier beside a step blurs it. */
+	whole = (Stretch){first->first, track->count};
+	error = least(error, step_error(values, whole) - rise * rise / 2);
+	ramp = best_ramp(values, whole);
+	if (ramp.error + RAMP_MARGIN * variance >= error)
+		return;
+	shift->is_gradual = true;
+	shift->before = ramp.foot;
+	shift->after = ramp.top;
+}
+
+/* The size of the rise in logarithms, or 0 if there is none. */
 static double
 find_step(const Track *track, Shift *shift)
 {
@@ -252,6 +309,7 @@ find_step(const Track *track, Shift *shift)
 		shift->after = *vec_last(&plateaus.list);
 		if (!confirm(track, shift))
 			return 0;
+		widen_if_gradual(&plateaus, plateau, shift);
 		return track_level(track, shift->after) - track_level(track, shift->before);
 	}
 	return 0;
@@ -291,7 +349,7 @@ find_regression(Arena *arena, const Series *series)
 	vec_push(arena, &found, shifts[leading]);
 	shift = found.items;
 	tracks[MEASURE_INPUT] = track_of(arena, series, MEASURE_INPUT);
-	shift_describe(shift, tracks, leading);
+	shift_describe(shift, series, tracks, leading);
 	for (Measure m = 0; m < MEASURE_INPUT; m++)
 		shift->stepped_up[m] =
 			m == leading || (tracks[m].values && rises(&tracks[m], shift->before, shift->after));

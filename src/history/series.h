@@ -53,12 +53,13 @@ typedef struct Shift
 
 	bool stepped_up[MEASURE_COUNT];
 	bool is_growth;
+	bool is_gradual; /* it rose over the runs between the two stretches, not at one of them */
 	IntVec gone_marks;
 } Shift;
 
 typedef VEC(Shift) ShiftList;
 
-/* The step up in duration or core-hours that the job is still on, if there is one. */
+/* The rise in duration or core-hours that the job is still on, if there is one. */
 extern ShiftList find_regression(Arena *arena, const Series *series);
 
 /* Each run from which on some recurring findings stayed away, earliest first. */

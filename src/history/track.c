@@ -33,6 +33,14 @@ typedef struct Calendar
 	int64_t origin_ms; /* time is counted back from here */
 } Calendar;
 
+/* One day or week. */
+typedef struct Period
+{
+	Stretch runs;
+	double middle;
+	double level;
+} Period;
+
 /* A run without the figure takes that of its neighbour. */
 static double *
 logarithms(Arena *arena, const Series *series, Measure measure)
@@ -99,21 +107,59 @@ slots_back(const Calendar *calendar, const PastRun *run)
 	return ms / calendar->slot_ms - (ms % calendar->slot_ms < 0);
 }
 
-/* Each value above the median of its own period, which a step in another period leaves alone. */
+/* The one nearer to 0, or 0 if they disagree in sign. */
+static double
+lesser_of(double a, double b)
+{
+	if (a * b <= 0)
+		return 0;
+	return fabs(a) < fabs(b) ? a : b;
+}
+
+static double
+slope_to_next(const Period *period)
+{
+	return (period[1].level - period[0].level) / (period[1].middle - period[0].middle);
+}
+
+/* The rise per run within a period. A step lifts one of two slopes, and only a trend lifts both. */
+static double
+trend_in(const Period *periods, size_t count, size_t index)
+{
+	const Period *first;
+
+	if (count < 3)
+		return 0;
+	first = periods + smaller(larger(0, (int64_t) index - 1), (int64_t) count - 3);
+	return lesser_of(slope_to_next(first), slope_to_next(first + 1));
+}
+
+/*
+ * Each value above the median of its own period, which a step in another period leaves alone. A
+ * trend is taken out too, or it would pass for a pattern that rises through each period.
+ */
 static double *
 deviations_in_period(const Track *track, const int64_t *back, int64_t slots, size_t count)
 {
 	double *deviations = arena_array(track->arena, double, count);
+	VEC(Period) periods = {0};
 
-	for (Stretch period = {0, 0}; period.end < count; period.first = period.end)
+	for (Stretch runs = {0, 0}; runs.end < count; runs.first = runs.end)
 	{
-		double level;
+		while (runs.end < count && back[runs.end] / slots == back[runs.first] / slots)
+			runs.end++;
+		vec_push(
+			track->arena, &periods,
+			(Period){runs, (double) (runs.first + runs.end - 1) / 2, track_level(track, runs)});
+	}
+	for (size_t p = 0; p < periods.count; p++)
+	{
+		const Period *period = &periods.items[p];
+		double trend = trend_in(periods.items, periods.count, p);
 
-		while (period.end < count && back[period.end] / slots == back[period.first] / slots)
-			period.end++;
-		level = track_level(track, period);
-		for (size_t i = period.first; i < period.end; i++)
-			deviations[i] = track->values[i] - level;
+		for (size_t i = period->runs.first; i < period->runs.end; i++)
+			deviations[i] =
+				track->values[i] - period->level - trend * ((double) i - period->middle);
 	}
 	return deviations;
 }
@@ -123,7 +169,7 @@ static double
 effect_of(Arena *arena, const double *deviations, size_t count)
 {
 	if (count == 2)
-		return median_of(arena, (const double[]){0, deviations[0], deviations[1]}, 3);
+		return lesser_of(deviations[0], deviations[1]);
 	return count < 2 ? 0 : median_of(arena, deviations, count);
 }
 
@@ -238,22 +284,49 @@ example_of(const Track *track, Stretch stretch, bool from_end)
 	return from_end ? stretch.end - 1 : stretch.first;
 }
 
-/* Durations and sizes are whole numbers, which going through logarithms would spoil. */
+/* The nearest figure within those that the runs had. */
 static double
-usual_figure(const Track *track, Stretch stretch, Measure measure)
+borne_out(const Series *series, Stretch runs, Measure measure, double figure)
 {
-	double figure = track->values ? exp(track_level(track, stretch)) : NAN;
+	double lowest = NAN;
+	double highest = NAN;
 
+	for (size_t i = runs.first; i < runs.end; i++)
+		if (series->items[i].figures[measure] > 0)
+		{
+			lowest = fmin(lowest, series->items[i].figures[measure]);
+			highest = fmax(highest, series->items[i].figures[measure]);
+		}
+	figure = fmax(lowest, fmin(figure, highest));
+
+	/* Durations and sizes are whole numbers, which going through logarithms would spoil. */
 	return measure == MEASURE_CORE_HOURS ? figure : round(figure);
 }
 
+/*
+ * Without the pattern, a few runs on light days stand for a figure that no run has reached. Both
+ * sides are then given as they are on such days.
+ */
+static void
+describe_measure(Shift *shift, const Series *series, const Track *track, Measure measure)
+{
+	double after = track_level(track, shift->after);
+	double factor = exp(track_level(track, shift->before) - after);
+
+	shift->usual_after[measure] = borne_out(series, shift->after, measure, exp(after));
+	shift->usual_before[measure] =
+		borne_out(series, shift->before, measure, shift->usual_after[measure] * factor);
+}
+
 void
-shift_describe(Shift *shift, const Track tracks[MEASURE_COUNT], Measure leading)
+shift_describe(Shift *shift, const Series *series, const Track tracks[MEASURE_COUNT],
+			   Measure leading)
 {
 	for (Measure m = 0; m < MEASURE_COUNT; m++)
 	{
-		shift->usual_before[m] = usual_figure(&tracks[m], shift->before, m);
-		shift->usual_after[m] = usual_figure(&tracks[m], shift->after, m);
+		shift->usual_before[m] = shift->usual_after[m] = NAN;
+		if (tracks[m].values)
+			describe_measure(shift, series, &tracks[m], m);
 		shift->noise[m] = tracks[m].noise;
 	}
 	shift->example_before = example_of(&tracks[leading], shift->before, true);

@@ -25,6 +25,7 @@ extern double track_level(const Track *track, Stretch stretch);
 extern double track_error(const Track *track, Stretch a, Stretch b);
 
 /* Of the shift's two stretches: the usual figures, the noise and the examples. */
-extern void shift_describe(Shift *shift, const Track tracks[MEASURE_COUNT], Measure leading);
+extern void shift_describe(Shift *shift, const Series *series, const Track tracks[MEASURE_COUNT],
+						   Measure leading);
 
 #endif

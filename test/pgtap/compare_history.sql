@@ -67,6 +67,22 @@ SELECT is((SELECT why FROM regressions WHERE job = 'explained'),
           'Slower stages: sort +30.0 min. New findings: spill at sort.',
           'every cause is named, and a setting that changes daily is none');
 
+-- 3% more each day: from the first, or for 20 days from the tenth.
+SELECT make_days(name, ARRAY(SELECT 60 * 1.03 ^ least(greatest(0, n - start), days)
+                             FROM generate_series(1, 40) AS n))
+FROM (VALUES ('creeping', 1, 99), ('crept', 10, 20)) AS j (name, start, days);
+SELECT results_eq(
+    $$SELECT onset, round(before_ms / 60000)::int, round(after_ms / 60000)::int, why
+      FROM regressions WHERE job IN ('creeping', 'crept', 'three slow') ORDER BY job$$,
+    $$VALUES ('gradual', round(60 * 1.03)::int, round(60 * 1.03 ^ 38)::int, 'It rose gradually, over about 35 runs.'),
+             ('gradual', 60, round(60 * 1.03 ^ 20)::int, 'It rose gradually, over about 20 runs.'),
+             ('step', 60, 90, 'Nothing that is stored explains it.')$$, 'a gradual rise is taken whole');
+
+SELECT make_days('slow on light days', ARRAY(
+    SELECT CASE WHEN n > 32 THEN 45 WHEN n % 7 IN (5, 6, 0) THEN 30 ELSE 60 END FROM generate_series(1, 35) AS n));
+SELECT results_eq($$SELECT before_ms / 60000, after_ms / 60000 FROM regressions WHERE job = 'slow on light days'$$,
+                  'VALUES (30::float8, 45::float8)', 'the figures are ones that runs have had');
+
 -- Every four hours for five weeks, busier by day and quiet at weekends, up to a Tuesday evening.
 SELECT make_run(name, n / 6.0, lasting(CASE WHEN n / 6 % 7 IN (0, 6) THEN 30 ELSE 60 END
                                        * CASE WHEN n % 6 >= 2 THEN 1.5 ELSE 1 END

@@ -18,7 +18,8 @@ typedef struct Fleet
 {
 	double noise;
 	double outlier_share;
-	double step; /* 1 for none */
+	double step;  /* 1 for none */
+	double creep; /* the rise per run from then on, as a share */
 } Fleet;
 
 static Random dice = {1};
@@ -80,6 +81,7 @@ make_job(Arena *arena, const Fleet *fleet, int job, int first_slow)
 		double ms = usual_ms * weekly_factor(job, day) * (1 + fleet->noise * normal());
 
 		ms *= outlier_factor(fleet) * (day >= first_slow ? fleet->step : 1);
+		ms *= pow(1 + fleet->creep, fmax(0, day - first_slow));
 		run->start_ms = (int64_t) DAY_MS * (20000 + day) + (int64_t) uniform(-HOUR_MS, HOUR_MS);
 		run->figures[MEASURE_DURATION] = ms;
 		run->figures[MEASURE_CORE_HOURS] = 8 * ms / HOUR_MS * (1 + 0.02 * normal());
@@ -103,7 +105,7 @@ percent_found(Fleet fleet, int slow_runs)
 
 		series.count = first_slow + slow_runs;
 		shifts = find_regression(arena, &series);
-		found += shifts.count == 1 && !shifts.items[0].is_growth &&
+		found += shifts.count == 1 && !shifts.items[0].is_growth && !shifts.items[0].is_gradual &&
 				 abs((int) shifts.items[0].before.end - first_slow) <= 3;
 	}
 	print_message("%d of %d steps found after %d runs\n", found, JOBS, slow_runs);
@@ -127,31 +129,59 @@ percent_flagged(Fleet fleet, size_t runs)
 	return 100.0 * (double) flagged / JOBS;
 }
 
+/* The share of jobs called gradual, with at least four fifths of their rise, after 30 runs of it.
+ */
+static double
+percent_gradual(Fleet fleet)
+{
+	Arena *arena = arena_child(test_arena());
+	int found = 0;
+
+	for (int job = 0; job < JOBS; job++, arena_reset(arena))
+	{
+		Series series = make_job(arena, &fleet, job, RUNS - 30);
+		ShiftList shifts = find_regression(arena, &series);
+		const Shift *shift = shifts.items;
+
+		found += shifts.count == 1 && shift->is_gradual &&
+				 shift->usual_after[MEASURE_DURATION] / shift->usual_before[MEASURE_DURATION] >=
+					 0.8 * pow(1 + fleet.creep, 29);
+	}
+	print_message("%d of %d gradual rises called so\n", found, JOBS);
+	return 100.0 * found / JOBS;
+}
+
+static void
+tells_a_gradual_rise_from_a_step(void **state)
+{
+	assert_true(percent_gradual((Fleet){0.05, 0.03, 1, 0.03}) >= 85);
+}
+
 static void
 finds_a_step_within_three_runs(void **state)
 {
-	assert_true(percent_found((Fleet){0.05, 0.03, 1.3}, 3) >= 95);
+	assert_true(percent_found((Fleet){0.05, 0.03, 1.3, 0}, 3) >= 95);
 }
 
 static void
 keeps_a_step_on_the_list(void **state)
 {
-	assert_true(percent_found((Fleet){0.05, 0.03, 1.3}, 10) >= 97);
-	assert_true(percent_found((Fleet){0.05, 0.03, 1.3}, 30) >= 97);
+	assert_true(percent_found((Fleet){0.05, 0.03, 1.3, 0}, 10) >= 97);
+	assert_true(percent_found((Fleet){0.05, 0.03, 1.3, 0}, 30) >= 97);
 }
 
 static void
 leaves_steady_jobs_alone(void **state)
 {
-	assert_true(percent_flagged((Fleet){0.05, 0.03, 1}, RUNS) <= 1);
-	assert_true(percent_flagged((Fleet){0.05, 0.03, 1}, 30) <= 1);
+	assert_true(percent_flagged((Fleet){0.05, 0.03, 1, 0}, RUNS) <= 1);
+	assert_true(percent_flagged((Fleet){0.05, 0.03, 1, 0}, 30) <= 1);
 }
 
 static void
 judges_each_job_by_its_own_noise(void **state)
 {
-	assert_true(percent_flagged((Fleet){0.2, 0.03, 1}, RUNS) <= 1);
-	assert_true(percent_found((Fleet){0.01, 0.03, 1.15}, 3) >= 95);
+	assert_true(percent_flagged((Fleet){0.2, 0.03, 1, 0}, RUNS) <= 1);
+	assert_true(percent_found((Fleet){0.01, 0.03, 1.15, 0}, 3) >= 95);
 }
 
 int
@@ -160,6 +190,7 @@ main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finds_a_step_within_three_runs),
 		cmocka_unit_test(keeps_a_step_on_the_list),
+		cmocka_unit_test(tells_a_gradual_rise_from_a_step),
 		cmocka_unit_test(leaves_steady_jobs_alone),
 		cmocka_unit_test(judges_each_job_by_its_own_noise),
 	};

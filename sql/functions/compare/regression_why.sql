@@ -9,11 +9,15 @@ AS $$
 DECLARE
     growth CONSTANT text := format('The input grew from %s.', sparkimpact.pretty_change(
                                        shift.before_input_bytes, shift.after_input_bytes, 'bytes'));
+    onset CONSTANT text := CASE WHEN shift.is_gradual
+        THEN format('It rose gradually, over about %s runs.',
+                    shift.runs_since - shift.runs_after + 1) END;
 BEGIN
     IF shift.is_growth THEN
-        RETURN growth;
+        RETURN concat_ws(' ', onset, growth);
     END IF;
     RETURN coalesce(nullif(concat_ws(' ',
+        onset,
         'Settings changed: ' || sparkimpact.shift_settings(shift) || '.',
         CASE WHEN shift.after_input_bytes > 1.1 * shift.before_input_bytes THEN growth END,
         CASE WHEN abs(sparkimpact.change_pct(b.peak_executors, a.peak_executors)) >= 10

@@ -23,6 +23,7 @@ CREATE TYPE sparkimpact.shift AS (
     duration_rose boolean,
     core_hours_rose boolean,
     is_growth boolean,
+    is_gradual boolean,
     gone_marks integer[]
 );
 
@@ -60,5 +61,7 @@ COMMENT ON COLUMN sparkimpact.shift.core_hours_rose IS
     'Of a regression: whether the core-hours stepped up.';
 COMMENT ON COLUMN sparkimpact.shift.is_growth IS
     'Of a regression: whether more input accounts for it.';
+COMMENT ON COLUMN sparkimpact.shift.is_gradual IS
+    'Of a regression: whether it built up over many runs.';
 COMMENT ON COLUMN sparkimpact.shift.gone_marks IS
     'Of a fix: the fix_mark() of each finding that went.';

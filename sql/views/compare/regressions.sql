@@ -3,6 +3,7 @@
 CREATE VIEW sparkimpact.regressions AS
 SELECT j.job,
        CASE WHEN s.is_growth THEN 'growth' ELSE 'regression' END AS kind,
+       CASE WHEN s.is_gradual THEN 'gradual' ELSE 'step' END AS onset,
        CASE WHEN NOT s.core_hours_rose THEN 'duration'
             WHEN NOT s.duration_rose THEN 'core_hours' ELSE 'both' END AS metric,
        CASE WHEN s.duration_rose THEN sparkimpact.change_pct(s.before_ms, s.after_ms)
@@ -17,8 +18,8 @@ SELECT j.job,
        s.runs_per_week,
        extra.core_hours * s.runs_per_week AS extra_core_hours_per_week,
        extra.core_hours * s.runs_per_week * r.cost_per_core_hour AS extra_cost_per_week,
-       extra.core_hours * s.runs_since AS extra_core_hours_so_far,
-       extra.core_hours * s.runs_since * r.cost_per_core_hour AS extra_cost_so_far,
+       extra.core_hours * extra.runs AS extra_core_hours_so_far,
+       extra.core_hours * extra.runs * r.cost_per_core_hour AS extra_cost_so_far,
        sparkimpact.change_pct(s.before_input_bytes, s.after_input_bytes) AS input_change_pct,
        (r.before).peak_executors AS before_executors,
        (r.after).peak_executors AS after_executors,
@@ -29,21 +30,26 @@ SELECT j.job,
 FROM sparkimpact.job_names() AS j (job),
      pg_catalog.unnest(sparkimpact.job_shifts(j.job, of_fixes => false)) AS s,
      sparkimpact.shift_runs(s) AS r,
-     LATERAL (SELECT s.after_core_hours - s.before_core_hours) AS extra (core_hours);
+     -- The runs on the way up had half of a gradual rise, on average.
+     LATERAL (SELECT s.after_core_hours - s.before_core_hours,
+                     CASE WHEN s.is_gradual THEN (s.runs_since + s.runs_after) / 2::float8
+                          ELSE s.runs_since END) AS extra (core_hours, runs);
 
 GRANT SELECT ON sparkimpact.regressions TO sparkimpact_reader;
 
 COMMENT ON VIEW sparkimpact.regressions IS
-    'Each job whose duration or core-hours have stepped up and stayed there, judged against its own noise, and why.';
+    'Each job whose duration or core-hours have gone up and stayed there, judged against its own noise, and why.';
 COMMENT ON COLUMN sparkimpact.regressions.job IS 'The job.';
 COMMENT ON COLUMN sparkimpact.regressions.kind IS
     'growth if more input accounts for it, else regression.';
+COMMENT ON COLUMN sparkimpact.regressions.onset IS
+    'step if it came at one run, gradual if it built up over many. The step is then the whole rise.';
 COMMENT ON COLUMN sparkimpact.regressions.metric IS
     'What stepped up: duration, core_hours or both.';
 COMMENT ON COLUMN sparkimpact.regressions.change_pct IS
     'The size of the step, in percent: of the duration, unless only core-hours rose.';
 COMMENT ON COLUMN sparkimpact.regressions.first_slow_run IS
-    'The run_id of the first run after the step.';
+    'The run_id of the first run after the step, or at which a gradual rise began.';
 COMMENT ON COLUMN sparkimpact.regressions.since IS 'When that run started.';
 COMMENT ON COLUMN sparkimpact.regressions.last_good_run IS
     'The run_id of the successful run before it.';

@@ -78,6 +78,7 @@ static const RowLayout layout = {{
 		COLUMN_AS("duration_rose", Shift, stepped_up[MEASURE_DURATION]),
 		COLUMN_AS("core_hours_rose", Shift, stepped_up[MEASURE_CORE_HOURS]),
 		COLUMN(Shift, is_growth),
+		COLUMN(Shift, is_gradual),
 		COLUMN(Shift, gone_marks),
 		{0},
 	},
