@@ -167,3 +167,15 @@ def test_the_search_path_of_the_caller_does_not_matter(db):
     )
     assert ingest(db, small_log()) == "added"
     assert stored(db, "ingested_at > '2001-01-01'") == (True,)
+
+
+def test_a_threshold_is_a_number_or_a_list(db):
+    db.execute(
+        "INSERT INTO sparkimpact.thresholds VALUES ('skew', 'ratio_warn', 2.5);"
+        "INSERT INTO sparkimpact.thresholds"
+        " VALUES ('broadcastSizing', 'comparison_tiers', '[10, 20]')"
+    )
+    assert db.value("SELECT sparkimpact.site_thresholds()") == {
+        "skew": {"ratio_warn": 2.5},
+        "broadcastSizing": {"comparison_tiers": [10, 20]},
+    }
