@@ -65,6 +65,7 @@ sort_keyed(Arena *arena, Keyed *items, size_t count)
 	int64_t least = INT64_MAX;
 	int64_t most = INT64_MIN;
 	bool sorted = true;
+	uint64_t range;
 
 	if (count <= INSERTION_SORT_MOST)
 	{
@@ -77,8 +78,13 @@ sort_keyed(Arena *arena, Keyed *items, size_t count)
 		least = smaller(least, items[i].key);
 		most = larger(most, items[i].key);
 	}
-	if (!sorted)
-		radix_sort(arena, items, count, least, (uint64_t) most - (uint64_t) least);
+	range = (uint64_t) most - (uint64_t) least;
+
+	/* Keys as wide as doubles take so many passes that insertion wins for longer. */
+	if (range > UINT32_MAX && count <= 2 * (size_t) INSERTION_SORT_MOST)
+		insertion_sort(items, count);
+	else if (!sorted)
+		radix_sort(arena, items, count, least, range);
 }
 
 void
