@@ -1,5 +1,5 @@
 -- The views and functions that shape stored runs for the dashboards.
-SELECT plan(12);
+SELECT plan(13);
 SET search_path = sparkimpact, public;
 
 SELECT is(percent_decode('a%27b%20%C3%A9%2520'), 'a''b é%20', 'percent_decode undoes one encoding');
@@ -70,5 +70,7 @@ FROM (VALUES ('a', 'loaded', 1000, 100, 1), ('b', 'loaded', 3000, 400, 59), ('c'
 SELECT results_eq('SELECT loaded_logs, failed_logs, bytes, bytes_per_second FROM load_throughput()',
                   'VALUES (2::bigint, 0::bigint, 4000::float8, 8000::float8), (0, 1, NULL, NULL)',
                   'throughput is that of the logs that loaded, by the hour');
+
+SELECT throws_ok('SELECT stage_timeline(gen_random_uuid(), -1)', '22023', 'max_stages must not be negative');
 
 SELECT * FROM finish();

@@ -5,6 +5,10 @@ LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
+    IF max_stages < 0 THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'max_stages must not be negative';
+    END IF;
+
     RETURN QUERY
     SELECT concat(t.stage_id, '.' || nullif(t.stage_attempt, 0), ' ', coalesce(t.operators, t.name)),
            t.offset_ms,
