@@ -80,6 +80,12 @@ CREATE TABLE failures (name, run, first, second, expected) AS VALUES
 SELECT make_failure(name, run::jsonb, first, second) FROM failures;
 SELECT alike(savings(name), expected || ', jobFailureRate, stageFailed%', 'a run that ' || name) FROM failures;
 SELECT is((SELECT saving_basis FROM top_fixes(job => 'carried on', max_rows => 1)), 'failed runs');
+SELECT is((SELECT lost_share(r, ARRAY(SELECT s FROM stages AS s WHERE s.run_id = r.run_id)
+                                || jsonb_populate_record(NULL::stages, jsonb_build_object(
+                                       'stage_id', 3, 'status', 'failed', 'completed_at', day(1),
+                                       'spent_task_time_ms', 18000000)))
+           FROM runs AS r WHERE job = 'carried on'), 0.4375::float8,
+          'a run that went on after one failure is not all lost by another at its end');
 SELECT delete_runs(ARRAY(SELECT run_id FROM runs JOIN failures ON name = job));
 
 -- A run costs 10 x 2 + 40 x 0.5 = 40. The heap is 8 GiB-hours too large, on half as long a run.

@@ -3,16 +3,17 @@ CREATE FUNCTION sparkimpact.lost_share(run sparkimpact.runs, stages sparkimpact.
 RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    -- A run that ended in failure has to be run again. One that carried on lost only the failed stages.
+    -- A run that stopped at its failure has to be run again. One that carried on lost only the failed stages.
     SELECT CASE WHEN (run).exit_code <> 0 OR (run).failed_jobs = (run).total_jobs
-                     OR s.last_failure > coalesce(s.last_good_start, '-infinity') THEN 1
+                     OR s.failed_at > coalesce(s.last_good_start, '-infinity') THEN 1
                 ELSE s.failed_ms / nullif(s.all_ms, 0)
                      * (1 - (run).idle_core_ms / 3600000 / nullif((run).core_hours, 0)) END
-    FROM (SELECT max(a.completed_at) FILTER (WHERE a.status = 'failed') AS last_failure,
+    FROM (SELECT min(a.completed_at) FILTER (WHERE a.status = 'failed' AND NOT a.recovered) AS failed_at,
                  max(a.submitted_at) FILTER (WHERE a.status = 'complete') AS last_good_start,
-                 sum(a.spent_task_time_ms::float8) FILTER (WHERE a.status = 'failed') AS failed_ms,
-                 sum(a.spent_task_time_ms::float8) AS all_ms
-          FROM pg_catalog.unnest(stages) AS a) AS s;
+                 sum(a.task_ms) FILTER (WHERE a.status = 'failed') AS failed_ms, sum(a.task_ms) AS all_ms
+          FROM (SELECT x.status, x.submitted_at, x.completed_at, x.spent_task_time_ms::float8 AS task_ms,
+                       bool_or(x.status = 'complete') OVER (PARTITION BY x.stage_id) AS recovered
+                FROM pg_catalog.unnest(stages) AS x) AS a) AS s;
 END;
 
 REVOKE ALL ON FUNCTION sparkimpact.lost_share FROM PUBLIC;
