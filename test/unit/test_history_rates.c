@@ -178,6 +178,13 @@ leaves_steady_jobs_alone(void **state)
 }
 
 static void
+stands_twice_the_outliers(void **state)
+{
+	assert_true(percent_found((Fleet){0.05, 0.06, 1.3, 0}, 3) >= 95);
+	assert_true(percent_flagged((Fleet){0.05, 0.06, 1, 0}, RUNS) <= 1);
+}
+
+static void
 judges_each_job_by_its_own_noise(void **state)
 {
 	assert_true(percent_flagged((Fleet){0.2, 0.03, 1, 0}, RUNS) <= 1);
@@ -193,6 +200,7 @@ main(int argc, char **argv)
 		cmocka_unit_test(tells_a_gradual_rise_from_a_step),
 		cmocka_unit_test(leaves_steady_jobs_alone),
 		cmocka_unit_test(judges_each_job_by_its_own_noise),
+		cmocka_unit_test(stands_twice_the_outliers),
 	};
 
 	if (argc > 1)
