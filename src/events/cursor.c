@@ -151,7 +151,7 @@ cursor_next_element(Cursor *cursor, size_t position)
 }
 
 JsonString
-cursor_find_string(Cursor cursor, const char *wanted)
+cursor_find_string(Cursor cursor, Str wanted)
 {
 	JsonString key;
 
@@ -159,7 +159,7 @@ cursor_find_string(Cursor cursor, const char *wanted)
 		return (JsonString){0};
 	for (size_t i = 0; cursor_next_member(&cursor, i, &key); i++)
 	{
-		if (str_is(key.raw, wanted))
+		if (str_equal(key.raw, wanted))
 			return cursor_string(&cursor);
 		cursor_skip(&cursor);
 	}

@@ -150,7 +150,7 @@ extern bool cursor_next_member(Cursor *cursor, size_t position, JsonString *key)
 extern bool cursor_next_element(Cursor *cursor, size_t position);
 
 /* Looks ahead for a string member of the object at the cursor, and reads no further than that. */
-extern JsonString cursor_find_string(Cursor cursor, const char *wanted);
+extern JsonString cursor_find_string(Cursor cursor, Str wanted);
 
 /*
  * The string with its escapes resolved and as valid UTF-8. It may still point into the line, and

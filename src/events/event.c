@@ -65,7 +65,7 @@ event_name(Cursor cursor)
 
 	if (cursor_take_bytes(&cursor, usual_start, strlen(usual_start)))
 		return cursor_string(&cursor).raw;
-	return cursor_find_string(cursor, "Event").raw;
+	return cursor_find_string(cursor, str_of("Event")).raw;
 }
 
 /* For some families of events it matters only that they occur. */

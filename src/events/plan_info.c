@@ -55,5 +55,5 @@ plan_info_root_name(Str json)
 {
 	if (json.length == 0)
 		return (JsonString){0};
-	return cursor_find_string(cursor_open(json, DEFAULT_LIMITS.max_nesting), "nodeName");
+	return cursor_find_string(cursor_open(json, DEFAULT_LIMITS.max_nesting), str_of("nodeName"));
 }
