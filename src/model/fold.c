@@ -132,6 +132,13 @@ check_started(const Fold *fold)
 		"event log \"%s\" has no application start event", run->source);
 }
 
+/* Before any event, what looks like a whole object is some other JSON file. */
+static bool
+may_be_cut_event(const Run *run, Str line)
+{
+	return str_starts_with(line, "{") && (run->event_count > 0 || !str_ends_with(line, "}"));
+}
+
 static void
 fold_lines(Fold *fold, LineReader *reader)
 {
@@ -149,7 +156,7 @@ fold_lines(Fold *fold, LineReader *reader)
 		host_check_interrupts();
 		arena_reset(fold->scratch);
 		event_decode(decoder, fold->scratch, line, &event);
-		ends_in_fragment = event.kind == EVENT_BROKEN && str_starts_with(line, "{");
+		ends_in_fragment = event.kind == EVENT_BROKEN && may_be_cut_event(run, line);
 		if (fold_event(fold, &event))
 		{
 			run->event_count++;

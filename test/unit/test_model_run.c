@@ -99,6 +99,19 @@ an_unfinished_log_closes_at_its_last_event(void **state)
 }
 
 static void
+other_json_is_not_taken_for_a_cut_log(void **state)
+{
+	MadeLog log = {.text = {.arena = test_arena()}};
+
+	buffer_append(&log.text, str_of("{\"answer\": 42"));
+	assert_true(RAISES(made_run(&log)) && last_error.kind == ERROR_NOT_A_LOG);
+	buffer_append_char(&log.text, '}');
+	assert_true(RAISES(made_run(&log)) && last_error.kind == ERROR_NO_EVENTS);
+	buffer_append_char(&log.text, '\n');
+	assert_true(RAISES(made_run(&log)) && last_error.kind == ERROR_NO_EVENTS);
+}
+
+static void
 a_stage_is_shared_skipped_or_retried(void **state)
 {
 	MadeLog *log = made_log();
@@ -300,6 +313,7 @@ main(void)
 		cmocka_unit_test(capacity_is_what_was_held_at_one_time),
 		cmocka_unit_test(with_no_executor_events_capacity_is_unknown),
 		cmocka_unit_test(an_unfinished_log_closes_at_its_last_event),
+		cmocka_unit_test(other_json_is_not_taken_for_a_cut_log),
 		cmocka_unit_test(a_stage_is_shared_skipped_or_retried),
 		cmocka_unit_test(lost_events_are_counted_and_nothing_is_called_idle),
 		cmocka_unit_test(time_that_runs_backwards_takes_none),
