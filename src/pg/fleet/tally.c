@@ -232,12 +232,15 @@ tally_grown(const Tally *tally)
 	return grown;
 }
 
+/* The runs of a job mostly list the same ids in the same order, so that place is tried first. */
 static Part *
-tally_part(Tally **tally, const pg_uuid_t *id)
+tally_part(Tally **tally, const pg_uuid_t *id, uint32 position)
 {
-	Part *part = tally_find(*tally, id);
+	Part *part = position <= (*tally)->part_count ? part_at(*tally, position) : NULL;
 
 	CHECK_FOR_INTERRUPTS();
+	if (!part || memcmp(&part->id, id, UUID_LEN) != 0)
+		part = tally_find(*tally, id);
 	if (part)
 		return part;
 	if ((*tally)->part_count == (*tally)->capacity)
@@ -289,7 +292,7 @@ tally_add_run(Tally *tally, FunctionCallInfo fcinfo)
 	tally->run_count++;
 	for (int i = 0; i < ARR_DIMS(ids)[0]; i++, row += tally->figure_count)
 	{
-		Part *part = tally_part(&tally, (const pg_uuid_t *) ARR_DATA_PTR(ids) + i);
+		Part *part = tally_part(&tally, (const pg_uuid_t *) ARR_DATA_PTR(ids) + i, i + 1);
 
 		seen.position = i + 1;
 		part_add(tally, part, row, is_priced ? &price : NULL, &seen);
@@ -327,7 +330,7 @@ sparkimpact_tally_combine(PG_FUNCTION_ARGS)
 	for (uint32 number = 1; number <= other->part_count; number++)
 	{
 		const Part *addend = part_at(other, number);
-		Part *part = tally_part(&tally, &addend->id);
+		Part *part = tally_part(&tally, &addend->id, number);
 
 		part_absorb(tally, part, addend);
 	}
