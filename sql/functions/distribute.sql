@@ -4,11 +4,6 @@ LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET client_min_messages = warning -- Citus advises the truncation that is done here
 AS $$
-DECLARE
-    done regclass[];
-    member regclass;
-    is_per_run boolean;
-    reader regrole;
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_extension AS e WHERE e.extname = 'citus') THEN
         RAISE EXCEPTION 'extension "citus" is not installed in this database'
@@ -16,52 +11,60 @@ BEGIN
                   HINT = 'Run CREATE EXTENSION citus on every node, and add the workers with citus_add_node().';
     END IF;
 
-    -- Citus is named only in strings, so that this function can be checked without it.
-    EXECUTE $q$SELECT ARRAY(SELECT logicalrelid FROM pg_dist_partition
-                            WHERE partmethod = 'h' OR repmodel = 't')$q$ INTO done;
-
-    -- Citus spells out the default of added_by, so a policy has to guard it in place of the grant.
-    IF 'sparkimpact.sources'::regclass <> ALL (done) THEN
-        ALTER TABLE sparkimpact.sources ENABLE ROW LEVEL SECURITY;
-        -- Not one restrictive policy: a shard would get it as a permissive one.
-        CREATE POLICY sources_select ON sparkimpact.sources FOR SELECT USING (true);
-        CREATE POLICY sources_update ON sparkimpact.sources FOR UPDATE USING (true);
-        CREATE POLICY sources_delete ON sparkimpact.sources FOR DELETE USING (true);
-        CREATE POLICY sources_insert ON sparkimpact.sources FOR INSERT
-            WITH CHECK (added_by = CURRENT_USER);
-        GRANT INSERT (added_by) ON sparkimpact.sources TO sparkimpact_loader;
-    END IF;
-
-    -- A table whose key starts with run_id is sharded like runs. Every node gets a copy of the rest.
-    FOR member, is_per_run IN
-        SELECT t.oid, a.attname = 'run_id'
-        FROM pg_extension AS e
-        JOIN pg_class AS t ON t.oid = ANY (e.extconfig) AND t.relkind = 'r'
-        LEFT JOIN pg_index AS i ON i.indrelid = t.oid AND i.indisprimary
-        LEFT JOIN pg_attribute AS a ON a.attrelid = t.oid AND a.attnum = i.indkey[0]
-        WHERE e.extname = 'sparkimpact' AND t.oid <> ALL (done)
-        ORDER BY t.relname <> 'runs', t.relname
-    LOOP
-        IF is_per_run THEN
-            EXECUTE $q$SELECT create_distributed_table($1, 'run_id', colocate_with => $2)$q$
-            USING member, CASE member WHEN 'sparkimpact.runs'::regclass THEN 'none'
-                                      ELSE 'sparkimpact.runs' END;
-        ELSE
-            EXECUTE 'SELECT create_reference_table($1)' USING member;
+    PERFORM 'PRAGMA:disable:check'; -- plpgsql_check has no Citus
+    DECLARE
+        done CONSTANT regclass[] := ARRAY(SELECT p.logicalrelid FROM pg_dist_partition AS p
+                                          WHERE p.partmethod = 'h' OR p.repmodel = 't');
+        member record;
+        reader regrole;
+    BEGIN
+        -- Citus spells out the default of added_by, so its shards need a grant that a policy guards.
+        -- Not one restrictive policy: a shard would get that as a permissive one.
+        IF 'sparkimpact.sources'::regclass <> ALL (done) THEN
+            ALTER TABLE sparkimpact.sources ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY sources_select ON sparkimpact.sources FOR SELECT USING (true);
+            CREATE POLICY sources_update ON sparkimpact.sources FOR UPDATE USING (true);
+            CREATE POLICY sources_delete ON sparkimpact.sources FOR DELETE USING (true);
+            CREATE POLICY sources_insert ON sparkimpact.sources FOR INSERT
+                WITH CHECK (added_by = CURRENT_USER);
         END IF;
-        EXECUTE 'SELECT truncate_local_data_after_distributing_table($1)' USING member;
-    END LOOP;
 
-    -- Citus sends a role that is older than itself to the workers only when a table needs it.
-    CREATE TABLE sparkimpact.role_carrier ();
-    FOR reader IN
-        SELECT r.oid FROM pg_roles AS r
-        WHERE pg_has_role(r.oid, 'sparkimpact_reader', 'MEMBER') AND NOT r.rolsuper
-    LOOP
-        EXECUTE format('GRANT SELECT ON sparkimpact.role_carrier TO %s', reader);
-    END LOOP;
-    EXECUTE $q$SELECT create_reference_table('sparkimpact.role_carrier')$q$;
-    DROP TABLE sparkimpact.role_carrier;
+        -- A table whose key starts with run_id is sharded like runs. Each node gets all of the rest.
+        FOR member IN
+            SELECT t.oid::regclass AS name, a.attname AS first_key,
+                   CASE t.relname WHEN 'runs' THEN 'none' ELSE 'sparkimpact.runs' END AS model
+            FROM pg_extension AS e
+            JOIN pg_class AS t ON t.oid = ANY (e.extconfig) AND t.relkind = 'r'
+            LEFT JOIN pg_index AS i ON i.indrelid = t.oid AND i.indisprimary
+            LEFT JOIN pg_attribute AS a ON a.attrelid = t.oid AND a.attnum = i.indkey[0]
+            WHERE e.extname = 'sparkimpact' AND t.oid <> ALL (done)
+            ORDER BY t.relname <> 'runs', t.relname
+        LOOP
+            IF member.first_key = 'run_id' THEN
+                PERFORM create_distributed_table(member.name, 'run_id', colocate_with => member.model);
+            ELSE
+                PERFORM create_reference_table(member.name);
+            END IF;
+            PERFORM truncate_local_data_after_distributing_table(member.name);
+        END LOOP;
+
+        -- Citus sends a role that is older than itself to the workers only when a table needs it.
+        CREATE TABLE sparkimpact.role_carrier ();
+        FOR reader IN
+            SELECT r.oid FROM pg_roles AS r
+            WHERE pg_has_role(r.oid, 'sparkimpact_reader', 'MEMBER') AND NOT r.rolsuper
+        LOOP
+            EXECUTE format('GRANT SELECT ON sparkimpact.role_carrier TO %s', reader);
+        END LOOP;
+        PERFORM create_reference_table('sparkimpact.role_carrier');
+        DROP TABLE sparkimpact.role_carrier;
+
+        -- Only the shards may keep the grant, since a dump would have it without the policy.
+        GRANT INSERT (added_by) ON sparkimpact.sources TO sparkimpact_loader;
+        SET LOCAL citus.enable_ddl_propagation = off;
+        REVOKE INSERT (added_by) ON sparkimpact.sources FROM sparkimpact_loader;
+        SET LOCAL citus.enable_ddl_propagation = on;
+    END;
 END
 $$;
 

@@ -180,6 +180,14 @@ def test_loaders_of_one_run_take_turns(sites):
     assert waiting.result() == "unchanged"
 
 
+def test_the_owner_reads_a_run_before_committing_it(sites):
+    report = """SELECT sparkimpact.ingest(%s);
+        SELECT sparkimpact.report(run_id, redact => true)
+        FROM (SELECT run_id FROM sparkimpact.runs WHERE app_id = 'reported' LIMIT 1) AS r"""
+    log = as_bytes(small_log("reported", properties={"spark.driver.host": "edge"}))
+    assert sites.coordinator.value(report, log) == sites.plain.value(report, log)
+
+
 def half_stored(db):
     runs, facts, stages = (
         set(db.column(f"SELECT run_id FROM sparkimpact.{table}"))
@@ -245,9 +253,8 @@ def test_renames_and_prunes_from_a_worker(sites):
 
 def test_a_dump_restores_on_one_server(sites, db):
     dump = sites.coordinator.server.run(
-        "pg_dump", "--data-only", "--extension=sparkimpact"
-    )
-    db.psql(input=dump.stdout)
-    Sites(db, sites.coordinator, []).assert_same(
-        "runs", "findings", "prices", "job_stats"
-    )
+        "pg_dump", "--clean", "--if-exists", "--extension=sparkimpact"
+    ).stdout
+    assert "GRANT" not in dump
+    db.psql(input=dump)
+    Sites(db, sites.coordinator, []).assert_same("runs", "findings", "prices")

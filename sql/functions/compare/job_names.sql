@@ -1,4 +1,4 @@
--- requires: tables/run_facts
+-- requires: tables/run_facts views/fleet/jobs
 CREATE FUNCTION sparkimpact.job_names()
 RETURNS SETOF text
 LANGUAGE plpgsql STABLE ROWS 100
@@ -7,6 +7,12 @@ AS $$
 DECLARE
     name text := (SELECT min(f.job) FROM sparkimpact.run_facts AS f);
 BEGIN
+    -- A sharded table is itself empty, and each skip would cost a query on every shard.
+    IF pg_relation_size('sparkimpact.run_facts') = 0 THEN
+        RETURN QUERY SELECT j.job FROM sparkimpact.jobs AS j ORDER BY j.job;
+        RETURN;
+    END IF;
+
     WHILE name IS NOT NULL LOOP
         RETURN NEXT name;
         SELECT f.job INTO name FROM sparkimpact.run_facts AS f WHERE f.job > name ORDER BY f.job LIMIT 1;
