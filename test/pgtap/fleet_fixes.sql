@@ -76,6 +76,7 @@ CREATE TABLE failures (name, run, first, second, expected) AS VALUES
     ('ended in failure', '{}', 'complete', 'failed', 'stageFailed 10c, skew 0.1h 0c'),
     ('carried on', '{}', 'failed', 'complete', 'stageFailed 3.75c, skew 0.1h 0.625c'),
     ('exited with an error', '{"exit_code": 1}', 'failed', 'complete', 'stageFailed 10c, skew 0.1h 0c'),
+    ('was a session', '{"is_interactive": true}', 'complete', 'failed', 'stageFailed 1.25c, skew 0.1h 0.875c'),
     ('recovered', '{"failed_jobs": 0}', 'failed', 'complete', 'skew 0.1h 1c');
 SELECT make_failure(name, run::jsonb, first, second) FROM failures;
 SELECT alike(savings(name), expected || ', jobFailureRate, stageFailed%', 'a run that ' || name) FROM failures;

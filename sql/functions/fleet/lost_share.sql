@@ -3,9 +3,11 @@ CREATE FUNCTION sparkimpact.lost_share(run sparkimpact.runs, stages sparkimpact.
 RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-    -- A run that stopped at its failure has to be run again. One that carried on lost only the failed stages.
-    SELECT CASE WHEN (run).exit_code <> 0 OR (run).failed_jobs = (run).total_jobs
-                     OR s.failed_at > coalesce(s.last_good_start, '-infinity') THEN 1
+    -- A run that stopped at its failure has to be run again. One that carried on lost only the failed
+    -- stages, and so did a session or a stream, whose earlier results stand.
+    SELECT CASE WHEN ((run).is_interactive OR (run).is_streaming) IS NOT TRUE
+                     AND ((run).exit_code <> 0 OR (run).failed_jobs = (run).total_jobs
+                          OR s.failed_at > coalesce(s.last_good_start, '-infinity')) THEN 1
                 ELSE s.failed_ms / nullif(s.all_ms, 0)
                      * (1 - (run).idle_core_ms / 3600000 / nullif((run).core_hours, 0)) END
     FROM (SELECT min(a.completed_at) FILTER (WHERE a.status = 'failed' AND NOT a.recovered) AS failed_at,

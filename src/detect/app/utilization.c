@@ -63,7 +63,7 @@ add_evidence(const Check *check, Finding *finding)
 						round_to(100 * cpu_ms / totals->allocated_core_ms, 0));
 	evidence_number(finding->evidence, "utilization_fraction", used);
 	evidence_text(finding->evidence, "idle_flag",
-				  used < threshold(check, CRITICAL_UTIL) ? "critical" : "warning");
+				  used < threshold(check, CRITICAL_UTIL) ? "critical" : "notable");
 	evidence_number(finding->evidence, "allocated_core_ms", totals->allocated_core_ms);
 	evidence_integer(finding->evidence, "total_cores", totals->total_cores);
 	evidence_integer(finding->evidence, "app_duration_ms", check->run->app_duration_ms);
