@@ -12,8 +12,8 @@ UUID = "00000000-0000-0000-0000-000000000001"
 PRICE = "(1,1,{},-infinity,infinity)"
 CALLS_PER_ROUTINE = 150
 
-# Bad data, a limit, no privilege, no such large object, no such file.
-PROPER_ERRORS = ("22", "54", "42501", "42704", "58P01")
+# A call out of place, bad data, a limit, no privilege, no such large object, no such file.
+PROPER_ERRORS = ("0A000", "22", "54", "42501", "42704", "58P01")
 
 # The first value of each type is an ordinary one. NULL is tried as well.
 VALUES = {
