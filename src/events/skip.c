@@ -207,7 +207,10 @@ avx2_string(const char *at, const char *end)
 AVX2 static const char *
 avx2_container(const char *at, const char *end, char bracket, int levels)
 {
-	return container_end(at, end, bracket, levels, avx2_match, avx2_is_quiet, avx2_parity);
+	/* Compiled for each bracket, so that the vectors to compare with are constants. */
+	if (bracket == '[')
+		return container_end(at, end, '[', levels, avx2_match, avx2_is_quiet, avx2_parity);
+	return container_end(at, end, '{', levels, avx2_match, avx2_is_quiet, avx2_parity);
 }
 
 __attribute__((constructor)) static void
