@@ -9,6 +9,9 @@
 /* A longer value is a hole from the start: task accumulables, above all. */
 #define LONGEST_FIXED_VALUE 700
 
+/* What varied in one stage is often fixed in the next, and every hole costs time. */
+#define HITS_TO_START_OVER 1024
+
 typedef struct Hole
 {
 	size_t lead_length; /* of the pattern, since the hole before */
@@ -18,6 +21,7 @@ typedef struct Hole
 struct Stencil
 {
 	Schema *schema;
+	uint64_t hits;
 	uint64_t misses; /* in a row */
 
 	/* What the values were when it was last cut, and which of them have ever differed. */
@@ -146,6 +150,11 @@ stencil_decode(Stencil *stencil, Cursor *cursor, Arena *scratch, void *target)
 	if (stencil->usable && fits(stencil, cursor, target))
 	{
 		stencil->misses = 0;
+		if (++stencil->hits % HITS_TO_START_OVER == 0)
+		{
+			stencil->usable = false;
+			stencil->leaf_count = 0;
+		}
 		return true;
 	}
 	*cursor = start;

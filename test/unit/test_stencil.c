@@ -58,11 +58,11 @@ agrees_with_its_schema(void **state)
 {
 	Random random = {1};
 
-	for (int64_t odds = 2; odds < 200; odds += 3)
+	for (int64_t odds = 2; odds < 200; odds += 9)
 	{
 		Stencil *stencil = stencil_create(test_arena(), &schema);
 
-		for (int i = 0; i < 1000; i++)
+		for (int i = 0; i < 3000; i++)
 		{
 			Cursor by_schema = cursor_open(random_line(&random, odds), NESTING);
 			Cursor by_stencil = by_schema;
