@@ -28,6 +28,20 @@ arena_in_context(MemoryContext context, size_t budget)
 	return cleanup->arg;
 }
 
+/*
+ * glibc hands free memory back to the kernel beyond twice the largest block that it has seen freed.
+ * Faulting those pages in again for each log is a fifteenth of the time that one of many tasks takes.
+ */
+static void
+keep_heap_between_logs(void)
+{
+	static bool done;
+
+	if (!done)
+		pfree(palloc(8 * MIB));
+	done = true;
+}
+
 Call *
 call_begin(void)
 {
@@ -35,6 +49,7 @@ call_begin(void)
 		AllocSetContextCreate(CurrentMemoryContext, "sparkimpact call", ALLOCSET_DEFAULT_SIZES);
 	Call *call = MemoryContextAllocZero(context, sizeof(Call));
 
+	keep_heap_between_logs();
 	call->context = context;
 	call->caller_context = MemoryContextSwitchTo(context);
 	call->limits = settings_limits();
