@@ -54,7 +54,7 @@ class Bench:
     def __init__(self, server: Server, logs: list[Path]) -> None:
         self.server = server
         self.files = server.make_directory()
-        self.logs = [Path(shutil.copy(log, self.files)) for log in logs]
+        self.logs = [Path(shutil.copyfile(log, self.files / log.name)) for log in logs]
         self.targets = 0
         self.missed = 0
 
