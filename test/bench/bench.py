@@ -20,6 +20,7 @@ PARTS = {
     "cursor": reading.cursor,
     "history-server": history_server.compare,
     "ingest": loading.ingest,
+    "compare": loading.compare,
     "directory": loading.directory,
     "storage": loading.storage,
     "scale": scale.scale,

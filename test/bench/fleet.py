@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import threading
 
 from grafana import every_query
 from harness import ROOT, Database
 from measure import Bench, best, query
+from small_log import as_bytes, small_log
 
 MONTH = "now() - interval '30 days', NULL"
 SLOWEST_PANELS = 5
@@ -46,6 +49,13 @@ def time_queries(bench: Bench, db: Database) -> None:
         )
 
 
+def keep_loading(db: Database, done: threading.Event) -> None:
+    for number in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
+        db.execute(
+            "SELECT sparkimpact.ingest(%s)", as_bytes(small_log(f"app-{number}"))
+        )
+
+
 def fleet(bench: Bench) -> None:
     db = bench.server.create_database()
     runs = os.environ.get("RUNS", "1000000")
@@ -57,3 +67,13 @@ def fleet(bench: Bench) -> None:
         input=(ROOT / "test/bench/history.sql").read_text(),
     )
     time_queries(bench, db)
+
+    print("  While another session loads logs:")
+    done = threading.Event()
+    loader = threading.Thread(target=keep_loading, args=(db.connect(), done))
+    loader.start()
+    try:
+        time_queries(bench, db)
+    finally:
+        done.set()
+        loader.join()

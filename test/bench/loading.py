@@ -57,6 +57,22 @@ def ingest(bench: Bench) -> None:
         )
 
 
+def compare(bench: Bench) -> None:
+    db = bench.server.create_database()
+    summary = "SELECT stage_count, app_id FROM sparkimpact.log_summary(%s)"
+    stages, app_id, log = max(
+        (*db.row(summary, log).values(), log) for log in bench.logs
+    )
+    twin = log.with_suffix(".twin")
+    twin.write_bytes(bench.plain(log).read_bytes().replace(app_id.encode(), b"twin"))
+    runs = [
+        db.value("SELECT run_id FROM sparkimpact.ingest(%s)", each)
+        for each in (log, twin)
+    ]
+    (ms,) = best(query(db, "SELECT count(*) FROM sparkimpact.compare(%s, %s)", *runs))
+    bench.report(f"two runs of {stages:,} stages", ms, "ms", at_most=100)
+
+
 def directory(bench: Bench) -> None:
     count = 1000
     db = bench.server.create_database()
