@@ -44,17 +44,13 @@ def compare(reader, runs):
 
 
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair["name"])
-def test_a_fix_is_better_with_its_stage_on_top(compare, reader, runs, pair):
+def test_a_fix_is_better_with_its_stage_on_top(compare, pair):
     before, after = pair["name"] + ".before", pair["name"] + ".after"
     tones = [
         compare(*two, "verdict")[0]["change"]
         for two in [(before, after), (after, before)]
     ]
-    # The saving was timed from the first stage on, and a rerun may have waited longer for that.
-    sql = "SELECT startup_ms FROM runs WHERE run_id = %s"
-    waited = reader.value(sql, runs[after]) - reader.value(sql, runs[before])
-    stalled = waited > 2 * pair["saved_ms"]
-    assert tones == (["mixed", "mixed"] if stalled else ["better", "worse"])
+    assert tones == ["better", "worse"]
     top = compare(before, after, "stage")[0]
     if pair["stage_ids"]:
         assert set(top["baseline_stage_ids"]) & set(pair["stage_ids"])
