@@ -30,7 +30,7 @@ arena_in_context(MemoryContext context, size_t budget)
 
 /*
  * glibc hands free memory back to the kernel beyond twice the largest block that it has seen freed.
- * Faulting those pages in again for each log is a fifteenth of the time that one of many tasks takes.
+ * Faulting those pages in again would add a fifteenth to the time of a log with many tasks.
  */
 static void
 keep_heap_between_logs(void)
