@@ -50,10 +50,25 @@ def test_a_fix_is_better_with_its_stage_on_top(compare, pair):
         compare(*two, "verdict")[0]["change"]
         for two in [(before, after), (after, before)]
     ]
-    assert tones == ["better", "worse"]
+    # Executors that are ready sooner are also held for longer.
+    costs_more = pair["types"] == ["coldStart"]
+    assert tones == (["mixed", "mixed"] if costs_more else ["better", "worse"])
     top = compare(before, after, "stage")[0]
     if pair["stage_ids"]:
         assert set(top["baseline_stage_ids"]) & set(pair["stage_ids"])
+
+
+def test_a_run_can_be_used_by_the_statement_that_stores_it(db, logs):
+    found = db.row(
+        """SELECT (SELECT change FROM sparkimpact.compare(b.run_id, c.run_id) LIMIT 1),
+                  (SELECT status FROM sparkimpact.check_budgets(b.run_id, '{"max_runtime": 1}')),
+                  sparkimpact.report(b.run_id)
+           FROM sparkimpact.ingest(%s) AS b, sparkimpact.ingest(%s) AS c""",
+        logs / "recorded/pairs/skew_join.before.zstd",
+        logs / "recorded/pairs/skew_join.after.zstd",
+    )
+    assert (found["change"], found["status"]) == ("better", "violation")
+    assert "orders-enrich" in found["report"].replace("\\", "")
 
 
 def test_a_fix_that_saves_nothing_is_the_same(compare):

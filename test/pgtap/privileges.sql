@@ -37,7 +37,7 @@ SELECT set_eq($$
     SELECT role, unnest(names::text[]) FROM (VALUES
         ('sparkimpact_reader', '{attribute_stack, check_thresholds, cost_of, detector_catalog,
             find_shifts, pretty, stored_bytes, tally, tally_combine, tally_result, tally_step,
-            watcher_state}'),
+            watcher_state, check_budgets, compare, report}'),
         ('sparkimpact_loader', '{diagnose, log_executors, log_queries, log_stages, log_summary,
             log_tasks, what_if, ingest, ingest_directory, lock_many_runs, begin_log, begin_pass,
             finish_pass, record_log, was_pruned, announce_upload, begin_upload, finish_upload,

@@ -5,7 +5,7 @@
 -- requires: functions/compare/run_failed
 CREATE FUNCTION sparkimpact.check_budgets(run_id uuid, budgets jsonb, baseline uuid DEFAULT NULL)
 RETURNS SETOF sparkimpact.budget_result
-LANGUAGE plpgsql STABLE ROWS 5
+LANGUAGE plpgsql VOLATILE ROWS 5 -- to see a run that the same statement has just ingested
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

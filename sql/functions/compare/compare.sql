@@ -4,7 +4,7 @@
 -- requires: functions/compare/setting_changes functions/compare/caveats functions/compare/fell_short
 CREATE FUNCTION sparkimpact.compare(baseline uuid, candidate uuid)
 RETURNS SETOF sparkimpact.difference
-LANGUAGE plpgsql STABLE ROWS 100
+LANGUAGE plpgsql VOLATILE ROWS 100 -- to see a run that the same statement has just ingested
 SET search_path = pg_catalog, pg_temp
 SET jit = off
 AS $$

@@ -1,7 +1,7 @@
 CREATE FUNCTION sparkimpact.report(run_id uuid, format text DEFAULT 'markdown',
                                    redact boolean DEFAULT false)
 RETURNS text
-LANGUAGE plpgsql STABLE
+LANGUAGE plpgsql VOLATILE -- to see a run that the same statement has just ingested
 SET search_path = pg_catalog, pg_temp
 SET timezone = 'UTC'
 SET extra_float_digits = 1
