@@ -158,5 +158,6 @@ def test_the_parts_of_an_aggregate_cannot_be_called_by_themselves(module_db):
     module_db.execute("SET ROLE sparkimpact_admin")
     for part in parts:
         nulls = ", ".join("NULL" for _ in part["types"])
-        with pytest.raises(psycopg2.ProgrammingError):
+        # Which of the two depends on PostgreSQL's minor release.
+        with pytest.raises((psycopg2.ProgrammingError, psycopg2.NotSupportedError)):
             module_db.execute(f"SELECT sparkimpact.{part['name']}({nulls})")
