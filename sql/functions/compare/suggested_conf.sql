@@ -1,5 +1,5 @@
 -- requires: types/compare/suggestion functions/compare/recent_runs functions/compare/conf_votes
--- requires: functions/compare/pretty
+-- requires: functions/compare/pretty functions/compare/harmful_settings
 CREATE FUNCTION sparkimpact.suggested_conf(job text)
 RETURNS SETOF sparkimpact.suggestion
 LANGUAGE plpgsql STABLE ROWS 5
@@ -59,18 +59,27 @@ BEGIN
         -- Fewer partitions make larger tasks, so the heap is left for the next round.
         WHERE NOT (a.key = 'spark.executor.memory' AND a.direction = 'decrease' AND EXISTS (
                   SELECT FROM agreed AS p WHERE p.key = 'spark.sql.shuffle.partitions'
-                      AND p.direction = 'decrease')))
+                      AND p.direction = 'decrease'))
+    ), advised AS (
+        SELECT s.key, s.value, s.votes, s.runs, s.rank,
+               concat_ws(' ', format('%s in %s of %s recent runs.', s.problems, s.votes, s.runs),
+                         CASE WHEN s.key = 'spark.executor.memory'
+                              THEN 'The highest heap peak was '
+                                  || sparkimpact.pretty(s.heap_peak, 'bytes') || '.' END) AS reason
+        FROM sized AS s
+        WHERE (s.direction = 'decrease' AND sparkimpact.setting_size(s.key, s.value)
+                                            >= sparkimpact.setting_size(s.key,
+                                                latest.settings ->> s.key)) IS NOT TRUE
+    ), taken_back AS (
+        SELECT h.key, h.good_value, least(h.slow_runs, cardinality(runs)), cardinality(runs), 0, h.reason
+        FROM sparkimpact.harmful_settings(suggested_conf.job) AS h
+        WHERE h.bad_value IS NOT DISTINCT FROM latest.settings ->> h.key
+          AND h.key NOT IN (SELECT a.key FROM advised AS a))
     SELECT s.key, s.value, latest.settings ->> s.key,
-           concat_ws(' ', format('%s in %s of %s recent runs.', s.problems, s.votes, s.runs),
-                     CASE WHEN s.key = 'spark.executor.memory'
-                          THEN 'The highest heap peak was '
-                              || sparkimpact.pretty(s.heap_peak, 'bytes') || '.' END,
+           concat_ws(' ', s.reason,
                      CASE WHEN set_in_code ? s.key THEN 'The code sets it, which overrides --conf.' END),
            s.votes::integer, s.runs::integer, format('--conf %s=%s', s.key, s.value)
-    FROM sized AS s
-    WHERE (s.direction = 'decrease' AND sparkimpact.setting_size(s.key, s.value)
-                                        >= sparkimpact.setting_size(s.key,
-                                            latest.settings ->> s.key)) IS NOT TRUE
+    FROM (TABLE advised UNION ALL TABLE taken_back) AS s
     ORDER BY s.rank, s.key COLLATE "C";
 END
 $$;
