@@ -90,9 +90,10 @@ plpgsql_check() {
 }
 
 # One at a time, since scripts in different folders may share a name.
+# A cache for each file: they are checked side by side, and some modules share a name.
 type_check() {
 	in_parallel "MYPYPATH=\${0%/*}:test/cluster $PYTHON -m mypy --strict --no-error-summary \
-		--cache-dir build/mypy \"\$0\"" "$@"
+		--cache-dir \"build/mypy/\$0\" \"\$0\"" "$@"
 }
 
 BLACK=("$PYTHON" -m black --quiet)
