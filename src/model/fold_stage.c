@@ -40,7 +40,6 @@ new_stage(Run *run, LogicalStage *logical, int64_t stage_attempt)
 	stage->logical = logical;
 	stage->name = logical->name;
 	stage->job = logical->latest_job;
-	stage->pool = stage->job ? stage->job->pool : NULL;
 	stage->sql_execution_id = logical->sql_execution_id;
 	stage->planned_tasks = stage->submitted_at = stage->completed_at = UNKNOWN;
 	logical->skipped = false;
@@ -102,10 +101,10 @@ describe(Fold *fold, Stage *stage, const StageInfo *info)
 		vec_push(fold->run->arena, &stage->parent_ids, *parent_id);
 	vec_foreach (rdd, &info->rdds)
 	{
-		stage->runs_python |= str_is(rdd->name.raw, "PythonRDD");
+		stage->has_python_rdd |= str_is(rdd->name.raw, "PythonRDD");
 		fold_rdd(fold, rdd);
 	}
-	stage->has_python_rdd = stage->runs_python;
+	stage->runs_python = stage->has_python_rdd;
 }
 
 bool

@@ -102,13 +102,13 @@ fold_task_end(Fold *fold, const TaskEvent *event)
 	bool has_info = is_known(event->task_id) || is_known(event->index) || is_known(event->launch);
 	Stage *stage;
 	Task *task;
-	bool first;
+	const Task *previous;
 
 	if (!has_info || !(stage = fold_stage(fold, event->stage_id, event->stage_attempt)))
 		return false;
 
-	first = stage->attempts.count == 0;
 	task = vec_add(fold->run->arena, &stage->attempts);
+	previous = task > stage->attempts.items ? task - 1 : NULL;
 	task->task_id = event->task_id;
 	task->index = small_id(event->index);
 	task->attempt_number = small_id(event->attempt_number);
@@ -116,8 +116,8 @@ fold_task_end(Fold *fold, const TaskEvent *event)
 	task->finish = event->finish == 0 ? UNKNOWN : fold_time(fold, event->finish);
 	task->executor = fold_executor(fold, event->executor_id);
 	task->host = host_of(fold, event->host, task->executor);
-	task->locality = label_of(fold, event->locality, first ? NO_INDEX : task[-1].locality);
-	task->reason = label_of(fold, event->end.reason, first ? NO_INDEX : task[-1].reason);
+	task->locality = label_of(fold, event->locality, previous ? previous->locality : NO_INDEX);
+	task->reason = label_of(fold, event->end.reason, previous ? previous->reason : NO_INDEX);
 	task->outcome = outcome_of(event);
 	task->speculative = event->speculative == TRUTH_TRUE;
 	task->late = stage_is_finished(stage);

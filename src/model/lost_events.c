@@ -10,8 +10,7 @@ lost_of_stage(const Stage *stage)
 	if (!stage_is_finished(stage))
 		return lost + (job && job->result == JOB_SUCCEEDED);
 
-	/* A retry may be completed by tasks of the attempt before it, so only lone attempts can tell.
-	 */
+	/* An earlier attempt's tasks may complete a retry, so only lone attempts can tell. */
 	if (stage->status == STAGE_COMPLETE && stage->logical->attempts.count == 1)
 		lost += larger(0, known_or(stage->planned_tasks, 0) - (int64_t) stage->attempts.count);
 	return lost;

@@ -29,7 +29,7 @@ struct Job
 	IntVec stage_ids; /* skipped ones too */
 	int64_t sql_execution_id;
 	const char *group;
-	const char *pool;
+	const char *pool; /* of the FAIR scheduler */
 };
 
 typedef struct Executor

@@ -111,7 +111,6 @@ typedef struct Stage
 	const char *name;
 	const char *details; /* the call stack */
 	const char *failure_reason;
-	const char *pool; /* of the FAIR scheduler */
 	StageStatus status;
 	bool announced; /* its submission is in the log */
 	IntVec parent_ids;

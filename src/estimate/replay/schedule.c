@@ -71,11 +71,13 @@ assign_pools(Scheduler *scheduler, const Run *run)
 		return;
 	vec_foreach (node, &scheduler->graph->nodes)
 	{
+		const Job *job;
 		const char *name;
 
 		if (!node->work)
 			continue;
-		name = node->work->stage->pool ? node->work->stage->pool : "default";
+		job = node->work->stage->job;
+		name = job && job->pool ? job->pool : "default";
 		node->work->pool = (int) (names_add(run->arena, &names, str_of(name)) % MAX_POOLS);
 		scheduler->pool_count = (int) larger(scheduler->pool_count, node->work->pool + 1);
 	}
